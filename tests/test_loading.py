@@ -70,6 +70,30 @@ def test_a_round_trip_changes_nothing(kind, tmp_path):
     assert loaded.score(X, y) == model.score(X, y)
 
 
+@pytest.mark.parametrize(
+    ("kind", "late_step"),
+    [
+        ("DRBM", "models.rbm.fitting._warn_of_stuck_units"),
+        ("MARDML", "models.dml.estimator.train"),
+        ("MARMLPClassifier", "models.mlp.base._complaints"),
+        ("MARMLPRegressor", "models.mlp.base._complaints"),
+        ("TopicModel", "topics.model.tf_idf"),
+    ],
+)
+def test_an_interrupted_refit_leaves_the_model_whole(kind, late_step, tmp_path, monkeypatch):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    model, case = stored(kind)
+    model.save(tmp_path / "before")
+    other = [row[:-1] for row in case["inputs"]]
+    monkeypatch.setattr(f"mar_theory.{late_step}", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(other, case["targets"])
+    model.save(tmp_path / "after")
+    assert (tmp_path / "before").read_bytes() == (tmp_path / "after").read_bytes()
+
+
 def test_a_loaded_machine_goes_on_training():
     model, case = stored("DRBM")
     weights, n_epochs = model.components_.copy(), model.n_iter_

@@ -10,3 +10,13 @@ def annealed_rates(rate: float, first: int, count: int, n_steps: int) -> np.ndar
     """
     progress = np.arange(first, min(first + count, n_steps)) / n_steps
     return rate * np.minimum(1, 2 * (1 - progress))
+
+
+def total_steps(
+    max_iter: int | None, max_steps: int | None, per_epoch: int, default_epochs: int
+) -> int:
+    """The minibatches up to the first limit reached, or those of `default_epochs` with no limit."""
+    if max_iter is None:
+        return int(max_steps or default_epochs * per_epoch)
+    steps = int(max_iter) * per_epoch
+    return min(steps, int(max_steps or steps))

@@ -15,6 +15,7 @@ from tqdm.auto import tqdm
 from mar_theory.metrics import npmi_coherence, top_word_indices
 from mar_theory.models.checks import check_choice, check_integer, make_generator
 from mar_theory.models.rbm import DRBM
+from mar_theory.models.rollback import undone_on_failure
 from mar_theory.models.storage import Savable
 from mar_theory.topics.mail import without_mail_header
 from mar_theory.topics.scores import half_matching
@@ -126,14 +127,13 @@ class TopicModel(Savable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
         counts = topic_counts(tokens, vocabulary, boilerplate)
         seed = int(make_generator(self.random_state).integers(2**31))
         rbm = train_rbm(self, counts, self.diversity, seed, verbose=self.verbose)
-
-        # Attributes change only from here on, so an interrupted training leaves the old model.
-        self.rbm_: DRBM = rbm
-        self.vocabulary_, self.boilerplate_ = vocabulary, boilerplate
-        self.ids_ = names
-        self._describe_topics(counts)
-        self._index(texts, tokens)
-        self.empty_documents_ = [names[row] for row in np.flatnonzero(np.diff(counts.indptr) == 0)]
+        empty_rows = np.flatnonzero(np.diff(counts.indptr) == 0)
+        with undone_on_failure(self):
+            self.rbm_: DRBM = rbm
+            self.vocabulary_, self.boilerplate_ = vocabulary, boilerplate
+            self.ids_, self.empty_documents_ = names, [names[row] for row in empty_rows]
+            self._describe_topics(counts)
+            self._index(texts, tokens)
         if self.empty_documents_:
             warnings.warn(
                 f"{counted(len(self.empty_documents_), 'document')} with no word of the "
@@ -169,7 +169,7 @@ class TopicModel(Savable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
         sign = 1 if end == "positive" else -1
         # With the visible biases, these are the words of a document with only that unit on.
         logits = self.rbm_.intercept_visible_ + sign * self.rbm_.components_
-        return word_scores(logits, self.word_counts_)
+        return word_scores(logits, self.rbm_.word_counts_)
 
     def search(self, query: str, n_results: int = 10, *, topic_weight: float = 0.2) -> list[Hit]:
         """The training documents nearest to `query`, best first.
@@ -216,11 +216,10 @@ class TopicModel(Savable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
         return topic_counts(Tokens.of(check_texts(X)), self.vocabulary_, self.boilerplate_)
 
     def _embed(self, counts: sparse.csr_array) -> np.ndarray:
-        return embeddings(self.rbm_.components_, counts, self.word_counts_)
+        return embeddings(self.rbm_.components_, counts, self.rbm_.word_counts_)
 
     def _describe_topics(self, counts: sparse.csr_array) -> None:
         rbm = self.rbm_
-        self.word_counts_ = counts.sum(axis=0)
         filled = counts[np.diff(counts.indptr) > 0]
         sizes = np.bincount(self._embed(filled).argmax(axis=1), minlength=self.n_topics)
         order = np.argsort(-sizes, kind="stable")

@@ -16,6 +16,7 @@ from mar_theory.models.checks import check_choice, check_integer, check_number, 
 from mar_theory.models.dml.pairs import Pairs, check_indices, check_pairs, draw_pairs
 from mar_theory.models.dml.scaling import SCALINGS, scale_features
 from mar_theory.models.dml.training import default_rate, initial_weights, rescale, train
+from mar_theory.models.rollback import undone_on_failure
 from mar_theory.models.storage import Savable
 from mar_theory.models.threads import Team
 from mar_theory.models.update import SOLVERS, RegularizedUpdate
@@ -123,10 +124,11 @@ class MARDML(Savable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Learn from class labels: rows of one class are similar, and all others dissimilar."""
         self._check_parameters()
-        X, y = validate_data(self, X, y, ensure_min_samples=2, **_ACCEPTED)
-        check_classification_targets(y)
-        rng = make_generator(self.random_state)
-        return self._fit(X, draw_pairs(y, self.n_pairs, rng), rng)
+        with undone_on_failure(self):
+            X, y = validate_data(self, X, y, ensure_min_samples=2, **_ACCEPTED)
+            check_classification_targets(y)
+            rng = make_generator(self.random_state)
+            return self._fit(X, draw_pairs(y, self.n_pairs, rng), rng)
 
     def fit_pairs(self, X: Any, pairs: ArrayLike, similar: ArrayLike) -> Self:
         """Learn from `pairs`, (n_pairs, 2) row numbers of X counted from 0.
@@ -135,9 +137,10 @@ class MARDML(Savable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         kinds must occur. Rows that are in no pair take part in the scaling alone.
         """
         self._check_parameters()
-        X = validate_data(self, X, ensure_min_samples=2, **_ACCEPTED)
-        checked = check_pairs(pairs, similar, X.shape[0])
-        return self._fit(X, checked, make_generator(self.random_state))
+        with undone_on_failure(self):
+            X = validate_data(self, X, ensure_min_samples=2, **_ACCEPTED)
+            checked = check_pairs(pairs, similar, X.shape[0])
+            return self._fit(X, checked, make_generator(self.random_state))
 
     def transform(self, X: Any) -> np.ndarray:
         """`X @ components_.T`, in which Euclidean distance is the learned one."""

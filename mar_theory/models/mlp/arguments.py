@@ -16,10 +16,11 @@ def check_arguments(model: Any) -> None:
     check_choice("activation", model.activation, [*ACTIVATIONS, "logistic"])
     check_choice("regularizer", model.regularizer, REGULARIZERS)
     check_choice("solver", model.solver, SOLVERS)
-    for name in ("regularizer_interval", "batch_size", "max_iter", "n_iter_no_change"):
+    for name in ("regularizer_interval", "batch_size", "n_iter_no_change"):
         check_integer(name, getattr(model, name))
-    if model.max_steps is not None:
-        check_integer("max_steps", model.max_steps)
+    for name in ("max_iter", "max_steps"):
+        if getattr(model, name) is not None:
+            check_integer(name, getattr(model, name))
     for name in ("diversity", "weight_decay", "tol"):
         check_number(name, getattr(model, name), allow_zero=True)
     if model.learning_rate != "auto":

@@ -18,12 +18,14 @@ from mar_theory.models.mlp.backprop import LOSSES
 from mar_theory.models.mlp.network import Network, initial_network
 from mar_theory.models.mlp.stopping import BestEpoch, hold_out
 from mar_theory.models.mlp.trainer import Trainer
-from mar_theory.models.schedule import annealed_rates
+from mar_theory.models.rollback import undone_on_failure
+from mar_theory.models.schedule import annealed_rates, total_steps
 from mar_theory.models.storage import Savable
 
 # Raise this when a change alters what a fit learns: the article's records are keyed on it.
 ALGORITHM_VERSION = 1
 
+_DEFAULT_EPOCHS = 50
 _ROWS_TO_INSPECT = 500
 _LARGEST_FEATURE = 1000
 
@@ -56,10 +58,8 @@ SHARED_DOC = """
         The talk's (C₃, C₄). Train inside its theorem's class: no biases, and each hidden unit's
         weights no longer than C₃ and each output's no longer than C₄, after every step.
     batch_size : int
-    max_iter : int
-        The number of epochs.
-    max_steps : int, optional
-        If given, the number of minibatches, in place of `max_iter`.
+    max_iter, max_steps : int, optional
+        Epochs and minibatches; training stops at the first limit reached. With neither, 50 epochs.
     early_stopping : bool
         Stop once the validation score has not risen by `tol` for `n_iter_no_change` epochs, and
         keep the best epoch's weights.
@@ -104,7 +104,7 @@ class BaseMARMLP(Savable, BaseEstimator, ABC):
         weight_decay: float = 0.003,
         max_norms: tuple[float, float] | None = None,
         batch_size: int = 100,
-        max_iter: int = 50,
+        max_iter: int | None = None,
         max_steps: int | None = None,
         early_stopping: bool = False,
         validation_fraction: float = 0.1,
@@ -143,6 +143,11 @@ class BaseMARMLP(Savable, BaseEstimator, ABC):
         check_arguments(self)
         if (X_val is None) != (y_val is None):
             raise ValueError("X_val and y_val must be given together")
+        with undone_on_failure(self):
+            self._fit(X, y, X_val, y_val)
+        return self
+
+    def _fit(self, X: Any, y: Any, X_val: Any, y_val: Any) -> None:
         X, y = self._validate_pair(X, y, reset=True)
         n_outputs = self._learn_targets(y)
         targets = self._encode(y)
@@ -163,8 +168,7 @@ class BaseMARMLP(Savable, BaseEstimator, ABC):
         self._restore_units(network)
         self.coefs_, self.intercepts_ = network.coefs, network.intercepts
         for complaint in _complaints(network, X[rng.permutation(rows)[:_ROWS_TO_INSPECT]]):
-            warnings.warn(complaint, ConvergenceWarning, stacklevel=2)
-        return self
+            warnings.warn(complaint, ConvergenceWarning, stacklevel=3)
 
     @property
     def components_(self) -> list[np.ndarray]:
@@ -236,7 +240,7 @@ class BaseMARMLP(Savable, BaseEstimator, ABC):
         automatic = min(0.01, 0.1 / fan_in**0.5) if self.solver == "adam" else 0.03
         rate = automatic if self.learning_rate == "auto" else float(self.learning_rate)
         per_epoch = -(-n_rows // self.batch_size)
-        n_steps = self.max_steps or self.max_iter * per_epoch
+        n_steps = total_steps(self.max_iter, self.max_steps, per_epoch, _DEFAULT_EPOCHS)
         for first in tqdm(range(0, n_steps, per_epoch), unit="epoch", disable=not self.verbose):
             yield annealed_rates(rate, first, per_epoch, n_steps)
 

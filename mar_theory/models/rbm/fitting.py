@@ -2,8 +2,6 @@
 
 import math
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,7 +14,7 @@ from mar_theory.geometry.training import REGULARIZERS
 from mar_theory.models.checks import check_choice, check_integer, check_number, make_generator
 from mar_theory.models.rbm.layout import Documents, Machine
 from mar_theory.models.rbm.trainer import Trainer
-from mar_theory.models.schedule import annealed_rates
+from mar_theory.models.schedule import annealed_rates, total_steps
 from mar_theory.models.threads import Team
 from mar_theory.models.update import SOLVERS, RegularizedUpdate
 
@@ -60,18 +58,6 @@ def check_arguments(model: "DRBM") -> None:
     }
     for name, allowed in choices.items():
         check_choice(name, getattr(model, name), allowed)
-
-
-@contextmanager
-def undone_on_failure(model: "DRBM") -> Iterator[None]:
-    """After an error or Ctrl-C, leave the model as it was."""
-    before = dict(vars(model))
-    try:
-        yield
-    except BaseException:
-        model.__dict__.clear()
-        model.__dict__.update(before)
-        raise
 
 
 def train(model: "DRBM", counts: sparse.csr_array, components: Any, hidden_bias: Any) -> None:
@@ -169,12 +155,8 @@ def _reconstruction(machine: Machine, counts: sparse.csr_array) -> float:
 
 
 def _total_steps(model: "DRBM", steps_per_epoch: int) -> int:
-    if model.max_iter is not None:
-        return int(min(int(model.max_iter) * steps_per_epoch, model.max_steps or math.inf))
-    if model.max_steps is not None:
-        return int(model.max_steps)
-    n_epochs = math.ceil(_DEFAULT_STEPS / steps_per_epoch)
-    return min(max(n_epochs, _FEWEST_EPOCHS), _MOST_EPOCHS) * steps_per_epoch
+    n_epochs = min(max(math.ceil(_DEFAULT_STEPS / steps_per_epoch), _FEWEST_EPOCHS), _MOST_EPOCHS)
+    return total_steps(model.max_iter, model.max_steps, steps_per_epoch, n_epochs)
 
 
 def _learning_rate(model: "DRBM", trainer: Trainer) -> float:

@@ -103,9 +103,13 @@ def test_every_row_is_used(n_rows, batch_size, n_steps):
     assert model.n_steps_ == n_steps
 
 
-def test_max_steps_replaces_max_iter():
-    model = classifier(max_iter=1, max_steps=7).fit(X, Y)
-    assert (model.n_steps_, model.n_iter_) == (7, 3)
+@pytest.mark.parametrize(
+    ("max_iter", "max_steps", "expected"),
+    [(1, 7, (3, 1)), (5, 7, (7, 3)), (None, 200, (200, 67)), (None, None, (150, 50))],
+)
+def test_training_stops_at_the_first_limit(max_iter, max_steps, expected):
+    model = classifier(max_iter=max_iter, max_steps=max_steps).fit(X, Y)
+    assert (model.n_steps_, model.n_iter_) == expected
 
 
 def test_early_stopping_returns_the_best_epoch():
