@@ -78,7 +78,7 @@ report.figure(
 # This is the talk's definition. The paper's also counts each component's zero angle with itself,
 # which its own proofs do not. A model with data term $\mathcal{L}$ is then trained on
 #
-# $$ \max_A \; \mathcal{L}(A) + \lambda \, \Omega(A), \qquad \lambda \ge 0. $$ {#eq:objective}
+# $$ \max_A \quad \mathcal{L}(A) + \lambda \, \Omega(A), \qquad \lambda \ge 0. $$ {#eq:objective}
 #
 # The variance is there because the mean cannot tell an even spread from tight groups that are far
 # from one another. The first two sets of @tbl:omega-examples have the same mean angle, yet one of

@@ -34,8 +34,8 @@ sets = illustrations.random_sets()
 # determinant, and leaves a row that is orthogonal to the rest.
 #
 # > **Lemma 1.** With $\varepsilon = \arccos\sqrt{D}$, we have $\Gamma \le \Omega$, where
-#
-# $$ \Gamma = \frac{\pi}{2} - \varepsilon - \varepsilon^2. $$ {#eq:gamma}
+# >
+# > $$ \Gamma = \frac{\pi}{2} - \varepsilon - \varepsilon^2. $$ {#eq:gamma}
 #
 # No base exceeds 1, so $D \le l_i^2$; and $u_i$ is no further from the span of all the others than
 # from any one of them, so $l_i \le \sin\theta_{ij}$. Every angle therefore lies within
@@ -66,7 +66,8 @@ report.text(rf"""
 # \kappa = (1 + 2\varepsilon)\cot\varepsilon. $$ {#eq:gradient}
 #
 # @fig:gradient-geometry shows why this helps: a component that rises straight out of the others'
-# span moves away from all of them at once. *Outside the assumptions*, at $D = 0$ or $D = 1$,
+# span moves away from all of them at once, and @fig:explore-angles shows all the gradients of a
+# set. *Outside the assumptions*, at $D = 0$ or $D = 1$,
 # $\Gamma$ has the point of a cone and no gradient. Our code then takes no step.
 
 # %%
@@ -143,7 +144,7 @@ report.figure(
 # apart than before.
 #
 # > **Theorems 1, 2 and 3.** For all small enough $\eta > 0$, a projected step does not lower
-# > $\Omega$ (1), does not lower $\Psi$ (2) and, if $\Pi > 0$, does not raise $\Pi$ (3).
+# > $\Omega$, does not lower $\Psi$ and, if $\Pi > 0$, does not raise $\Pi$, respectively.
 #
 # Average Lemmas 5 and 6 over the pairs. At $\eta = 0$,
 #

@@ -36,10 +36,10 @@ report.use_style()
 # in the class, and write $\mathcal{R}$ for the expected loss.
 #
 # > **The talk's Theorem 1.** With probability at least $1 - \delta$,
-#
-# $$ \mathcal{R}(\hat f) - \mathcal{R}(f^*) \le
-# 8 (M + C_2) \, C_4 (2 L C_1 C_3 + \left| h(0) \right|) \sqrt{\frac{m}{n}}
-# + (M + C_2)^2 \sqrt{\frac{2\log(2/\delta)}{n}}, $$ {#eq:estimation-bound}
+# >
+# > $$ \mathcal{R}(\hat f) - \mathcal{R}(f^*) \le
+# > 8 (M + C_2) \, C_4 (2 L C_1 C_3 + \left| h(0) \right|) \sqrt{\frac{m}{n}}
+# > + (M + C_2)^2 \sqrt{\frac{2\log(2/\delta)}{n}}, $$ {#eq:estimation-bound}
 #
 # where $M = \sqrt{J}$. The three terms of the talk's $J$ are a perfect square:
 #
@@ -152,7 +152,7 @@ report.text(rf"""
 # are derived here, and may differ from the authors'.** Each loss needs only its $\ell$ and $b$ in
 # @eq:rademacher, on outputs within $[-M, M]$ [@tbl:loss-constants]. With $p$ outputs, each has its
 # own $\alpha$ of norm at most $C_4$. The squared loss is summed over them. For the cross-entropy
-# the gradient has norm at most $\sqrt{2} q$, and the vector form of the contraction inequality
+# the gradient has norm at most $q\sqrt{2}$, and the vector form of the contraction inequality
 # costs a further $\sqrt{2}$ for each of the $p$ outputs.
 
 # %%
@@ -196,9 +196,9 @@ report.table(
 #
 # > **The talk's Theorem 2, as printed.** If each step is within $\rho(\rho + 1)e/(m(m + \rho))$ of
 # > the best possible, then $\lVert f_m - f \rVert^2 \le (\rho + 1)e/m$ for every $m$, where
-#
-# $$ e = b_g^2 + \frac{(1 + c) b_f^2 + 2c \, b_g b_f + 2c \, C_1^2 C_3^2 C_4^2 V \cos^2(\theta/2)
-# + 2 s(\theta)}{1 - c}. $$ {#eq:approximation-constant}
+# >
+# > $$ e = b_g^2 + \frac{(1 + c) b_f^2 + 2c \, b_g b_f + 2c \, C_1^2 C_3^2 C_4^2 V \cos^2(\theta/2)
+# > + 2 s(\theta)}{1 - c}. $$ {#eq:approximation-constant}
 #
 # The function $s$ is never defined. The theorem calls it non-decreasing and the slide's notes call
 # it non-increasing; only the first gives a trade-off. Our calculators take it from the caller.

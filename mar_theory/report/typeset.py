@@ -1,5 +1,6 @@
 """Executed notebooks to one Markdown text, and that to PDF (through Typst) and to HTML."""
 
+import os
 import re
 import subprocess
 from collections.abc import Mapping
@@ -42,6 +43,7 @@ def typeset(markdown: str, out: Path, *, excerpt: bool = False) -> None:
     """
     common = ["--metadata", f"excerpt={str(excerpt).lower()}"]
     page = ["--to=html5", "--mathml", "--embed-resources", "--toc", "--toc-depth=2"]
+    page.append(f"--resource-path=.{os.pathsep}{_ASSETS}")
     html = _pandoc(markdown, out, *common, *page, f"--template={_ASSETS / 'article.html'}")
     source = _pandoc(markdown, out, *common, "--to=typst", f"--template={_ASSETS / 'article.typ'}")
     # A fixed time and only the bundled fonts make every build the same, byte for byte.

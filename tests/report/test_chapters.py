@@ -1,5 +1,6 @@
 """The committed notebooks and figures. nbval checks their outputs; this checks what it cannot."""
 
+import re
 import shutil
 
 import jupytext
@@ -45,6 +46,12 @@ def test_a_notebook_was_executed_from_top_to_bottom(source):
 
 def test_the_figures_folder_holds_just_the_figures_shown(markdown):
     assert {path.name for path in FIGURES.glob("*.svg")} == figures_shown(markdown)
+
+
+def test_the_text_refers_to_every_table_and_figure(markdown):
+    prose = re.sub(r"^\|.*$", "", markdown, flags=re.MULTILINE)
+    made = set(re.findall(r"\{#((?:fig|tbl):[\w-]+)\}", prose))
+    assert made and not made - set(re.findall(r"@([\w:-]*\w)", prose))
 
 
 def test_the_stored_outputs_typeset_with_every_reference_resolved(markdown, tmp_path):

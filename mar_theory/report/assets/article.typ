@@ -5,11 +5,21 @@
   columns: (1fr, auto), column-gutter: 0.6em, align: horizon, body, number,
 ))
 
+// Figures and tables float, in order, but for a long table, which runs on from page to page.
 #let captioned(kind, long: false, caption, body) = {
   let words = block(sticky: kind == "tbl", width: 100%, align(left, text(size: 9pt, caption)))
-  block(breakable: long, width: 100%, above: 1.6em, below: 1.6em, {
+  let whole = block(breakable: long, width: 100%, above: 1.6em, below: 1.6em, {
     if kind == "tbl" { words; body } else { align(center, body); words }
   })
+  if long {
+    place.flush()
+    // It starts on the next page unless several rows fit on this one.
+    block(breakable: false, height: 14em, below: 0em)
+    v(-14em)
+    whole
+  } else {
+    place(auto, float: true, clearance: 1.8em, whole)
+  }
 }
 
 #set document(title: [$title$], date: none)
@@ -22,8 +32,10 @@
 #show heading: set par(justify: false)
 #show heading.where(level: 1): set text(size: 13pt)
 #show heading.where(level: 2): set text(size: 11pt)
+#show heading.where(level: 1): it => { place.flush(); it }
+#show quote.where(block: true): set block(above: 1.2em, below: 1.2em)
 #show quote.where(block: true): it => block(
-  width: 100%, inset: (left: 1em, y: 0.4em), stroke: (left: 1.5pt + luma(190)), it.body,
+  breakable: false, width: 100%, inset: (left: 1em, y: 0.4em), stroke: (left: 1.5pt + luma(190)), it.body,
 )
 
 #show figure.where(kind: table): set block(breakable: true)
