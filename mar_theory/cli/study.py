@@ -36,7 +36,7 @@ def command(
 ) -> None:
     """Train the runs that have no record yet.
 
-    NAME is an experiment, such as documents.tuned, or a whole family, such as documents.
+    NAME is an experiment, such as documents.k25, or a whole family, such as documents.
     The default is everything. After an interruption, the same command resumes.
     """
     selected = experiments(*names)

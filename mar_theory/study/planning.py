@@ -18,6 +18,15 @@ class Outcome:
     chosen: Params
     record: Record
 
+    @property
+    def at_ladder_end(self) -> set[str]:
+        return {
+            name
+            for tuning in self.arm.tuning
+            for name, rungs in tuning.ladders.items()
+            if self.chosen.get(name) in (min(rungs), max(rungs))
+        }
+
 
 @dataclass
 class Plan:
@@ -76,14 +85,18 @@ def _place(arm: Arm, records: Records, planned: Plan) -> None:
         return None
 
     for tuning in arm.tuning:
-        runs = tuning.trials(arm.run.with_params(chosen))
-        found = list(filter(None, map(look_up, runs, tuning.candidates)))
-        planned.trials += found
-        settled = len(found) == len(runs)
-        if settled:
-            scores = [outcome.record.scores[tuning.score] for outcome in found]
-            chosen |= tuning.candidates[scores.index(max(scores))]
-        else:
-            chosen |= tuning.candidates[len(runs) // 2]
+        run, untried = arm.run.with_params(chosen), list(tuning.candidates)
+        tried: list[Outcome] = []
+        best = untried[len(untried) // 2]  # A stand-in, while the trials are missing.
+        while untried:
+            found = [look_up(tuning.trial(run, candidate), candidate) for candidate in untried]
+            tried += filter(None, found)
+            if not (settled := all(found)):
+                break
+            best = max(tried, key=lambda outcome: outcome.record.scores[tuning.score]).chosen
+            known = [outcome.chosen for outcome in tried]
+            untried = [candidate for candidate in tuning.neighbours(best) if candidate not in known]
+        planned.trials += tried
+        chosen |= best
     repeats = (replace(arm.run.with_params(chosen), seed=seed) for seed in arm.seeds)
     planned.final += filter(None, (look_up(run, chosen) for run in repeats))

@@ -41,15 +41,28 @@ class Tuning:
 
     The earliest candidate wins a tie. `at` holds parameters that apply during the search only, so
     that several arms can share one search: a rate chosen at λ = 0, or a λ chosen at one size.
+
+    `ladders` hold further values of numeric settings. The search goes on until the rung below and
+    the rung above its best candidate have been tried, so that no grid's edge decides the choice.
     """
 
     candidates: Sequence[Params]
     score: str
     at: Params = field(default_factory=dict)
+    ladders: Mapping[str, Sequence[float]] = field(default_factory=dict)
 
-    def trials(self, run: Run) -> list[Run]:
-        trial = replace(run, split="validation", seed=0, extras=()).with_params(self.at)
-        return [trial.with_params(candidate) for candidate in self.candidates]
+    def trial(self, run: Run, candidate: Params) -> Run:
+        held_out = replace(run, split="validation", seed=0, extras=())
+        return held_out.with_params(self.at).with_params(candidate)
+
+    def neighbours(self, candidate: Params) -> list[Params]:
+        """The candidates one rung away, in one setting."""
+        found: list[Params] = []
+        for name, rungs in self.ladders.items():
+            below = sorted(rung for rung in rungs if rung < candidate[name])[-1:]
+            above = sorted(rung for rung in rungs if rung > candidate[name])[:1]
+            found += [{**candidate, name: rung} for rung in below + above]
+        return found
 
 
 @dataclass(frozen=True)
@@ -72,6 +85,12 @@ class Experiment:
     summary: str
     arms: Sequence[Arm]
     live: bool = False
+
+
+def half_decades(low: float, high: float) -> tuple[float, ...]:
+    """The numbers …, 0.1, 0.3, 1, 3, 10, … from `low` to `high`."""
+    rungs = (float(f"{digit}e{power}") for power in range(-9, 9) for digit in (1, 3))
+    return tuple(rung for rung in rungs if low <= rung <= high)
 
 
 def grid(**values: Iterable[Any]) -> list[dict[str, Any]]:

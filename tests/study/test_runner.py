@@ -4,6 +4,7 @@ import pytest
 
 from mar_theory.cli.main import main
 from mar_theory.study.executors import attempt
+from mar_theory.study.identity import key
 from mar_theory.study.planning import plan, stale
 from mar_theory.study.records import Records
 from mar_theory.study.runner import complete
@@ -23,6 +24,40 @@ def test_the_best_trial_is_chosen_and_shared(pair, pair_records):
     assert {outcome.chosen["learning_rate"] for outcome in planned.final} == {0.03}
     assert {outcome.run.split for outcome in planned.final} == {"test"}
     assert not {o.record.data for o in planned.trials} & {o.record.data for o in planned.final}
+
+
+def climb(run, peak, ladders, **start):
+    """The candidates tried and the one chosen, where the score falls with distance from `peak`."""
+    template = attempt(run)[1]
+
+    def score_by_distance(runs):
+        for each in runs:
+            distance = sum(abs(each.params[name] - value) for name, value in peak.items())
+            yield each, replace(template, key=key(each), scores={"precision": -distance})
+
+    search = Tuning(grid(**start), "precision", ladders=ladders)
+    experiment, records = Experiment("", [Arm({}, run, (0,), [search])]), Records()
+    complete([experiment], records, executor=score_by_distance)
+    planned = plan([experiment], records)
+    return [tuple(trial.chosen.values()) for trial in planned.trials], planned.final[0].chosen
+
+
+@pytest.mark.parametrize(
+    ("peak", "further", "choice"), [(3, [], 3), (6, [5, 6, 7], 6), (2, [1], 2), (0, [1], 1)]
+)
+def test_a_search_climbs_until_its_best_has_been_passed(tiny_run, peak, further, choice):
+    ladders = {"diversity": range(1, 10)}
+    tried, chosen = climb(tiny_run, {"diversity": peak}, ladders, diversity=[2, 3, 4])
+    assert tried == [(value,) for value in [2, 3, 4, *further]]
+    assert chosen == {"diversity": choice}
+
+
+def test_a_search_climbs_two_ladders_and_tries_nothing_twice(tiny_run):
+    peak = {"diversity": 4, "learning_rate": 1}
+    ladders = dict.fromkeys(peak, range(1, 10))
+    tried, chosen = climb(tiny_run, peak, ladders, diversity=[2], learning_rate=[3])
+    assert chosen == peak
+    assert len(tried) == len(set(tried)) < 20
 
 
 def test_an_interrupted_study_resumes_without_repeating_a_run(pair, pair_records, tmp_path):

@@ -27,8 +27,9 @@ class Baseline(TransformerMixin, BaseEstimator, ABC):
     metric: ClassVar[str]
     # How this differs from the published method, where it does.
     approximation: ClassVar[str | None] = None
-    # Its main setting, and the values to choose from on validation data.
+    # Its main setting: the values that a search tries first, and those that it may go on to.
     grid: ClassVar[Grid] = {}
+    ladders: ClassVar[Grid] = {}
     # Raised whenever the same parameters start to give another model.
     version: ClassVar[int] = 1
 

@@ -28,6 +28,7 @@ class DocNADE(Baseline):
     title = "DocNADE"
     metric = "cosine"
     grid: ClassVar[Grid] = {"learning_rate": (0.001, 0.003, 0.01)}
+    ladders: ClassVar[Grid] = {"learning_rate": (0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1)}
 
     def __init__(
         self,

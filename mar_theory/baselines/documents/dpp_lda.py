@@ -31,6 +31,7 @@ class DPPLDA(DirichletBaseline):
         "and the Dirichlet priors are fixed."
     )
     grid: ClassVar[Grid] = {"diversity": (0.1, 1.0, 10.0)}
+    ladders: ClassVar[Grid] = {"diversity": (0.001, 0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)}
 
     def __init__(
         self,

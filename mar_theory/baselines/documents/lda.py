@@ -19,6 +19,7 @@ class DirichletBaseline(Baseline):
 
     metric = "hellinger"
     grid: ClassVar[Grid] = {"beta": (0.01, 0.1, 0.5)}
+    ladders: ClassVar[Grid] = {"beta": (0.0001, 0.001, 0.01, 0.1, 0.5, 2.0, 10.0)}
     n_components: int
     alpha: float
     beta: float

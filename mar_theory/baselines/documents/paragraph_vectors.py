@@ -30,6 +30,7 @@ class ParagraphVectors(Baseline):
         "which counts do not have."
     )
     grid: ClassVar[Grid] = {"learning_rate": (0.0125, 0.025, 0.05)}
+    ladders: ClassVar[Grid] = {"learning_rate": (0.00625, 0.0125, 0.025, 0.05, 0.1, 0.2)}
 
     def __init__(
         self,

@@ -1,10 +1,11 @@
-"""The runs behind the metric-learning chapter. Every search has four candidates."""
+"""The runs behind the metric-learning chapter."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 from mar_theory.study.dml.evaluation import EMBEDDED
-from mar_theory.study.runs import Arm, Experiment, Params, Run, Tuning, grid
+from mar_theory.study.runs import Arm, Experiment, Params, Run, Tuning, grid, half_decades
 
 SCORE = "pair_precision"
 AS_IN_THE_TALK, TUNED = "as in the talk", "tuned"
@@ -15,13 +16,21 @@ PRINCIPAL_COMPONENTS = 200
 _REDUCED = {"principal_components": PRINCIPAL_COMPONENTS}
 
 
+def _search(ladders: Mapping[str, Sequence[float]], **start: Sequence[Any]) -> Tuning:
+    return Tuning(grid(**start), SCORE, ladders=ladders)
+
+
+def _decades(low: int, high: int) -> list[float]:
+    return [float(f"1e{power}") for power in range(low, high + 1)]
+
+
 @dataclass(frozen=True)
 class Protocol:
     """Fixed arguments of MARDML, the settings chosen at λ = 0, and the λ chosen after them."""
 
     fixed: Params
-    shared: Sequence[Params]
-    diversities: Sequence[float]
+    shared: Tuning
+    diversities: Tuning
     sizes: Sequence[int]
 
 
@@ -34,27 +43,57 @@ PROTOCOLS = {
             "hinge_weight": 1.0,
             "max_iter": 200,
         },
-        shared=grid(learning_rate=[0.5, 1, 2, 4]),
-        diversities=(0.001, 0.01, 0.1, 1),
+        shared=_search(
+            {"learning_rate": [2.0**n for n in range(-4, 6)]}, learning_rate=[0.5, 1, 2, 4]
+        ),
+        diversities=_search({"diversity": _decades(-5, 1)}, diversity=_decades(-3, 0)),
         sizes=SIZES[:-1],
     ),
     TUNED: Protocol(
         fixed={},
-        shared=grid(scaling=["auto", "uniform"], max_iter=[50, 25]),
-        diversities=(0.01, 0.03, 0.1, 0.3),
+        shared=_search(
+            {"max_iter": [25, 50, 100, 200, 400, 800]},
+            scaling=["auto", "uniform"],
+            max_iter=[50, 25],
+        ),
+        diversities=_search(
+            {"diversity": half_decades(1e-4, 10)}, diversity=half_decades(0.01, 0.3)
+        ),
         sizes=SIZES,
     ),
 }
 
-# Each method's model, the options of its data, and its candidates.
-RIVALS: dict[str, tuple[str, Params, Sequence[Params]]] = {
-    "Euclidean": ("euclidean", {}, []),
-    "Whitened Euclidean": ("whitened", _REDUCED, grid(n_components=[10, 25, 70, 200])),
-    "Fisher": ("fisher", {}, grid(ridge=[0.001, 0.1, 1, 10])),
-    "LMNN": ("lmnn", _REDUCED, grid(n_neighbors=[3, 10], push_weight=[0.1, 0.5])),
-    "ITML": ("itml", _REDUCED, grid(gamma=[0.001, 0.01, 0.1, 1])),
-    "DML-eig": ("dml_eig", _REDUCED, grid(smoothing=[0.03, 0.1, 0.3, 1])),
-    "Seraph": ("seraph", _REDUCED, grid(threshold=[1, 4], trace_weight=[1e-5, 1e-3])),
+_SEARCHES = {
+    "whitened": _search({"n_components": [2, 5, 10, 25, 70, 200]}, n_components=[10, 25, 70, 200]),
+    "fisher": _search({"ridge": _decades(-5, 3)}, ridge=[0.001, 0.1, 1, 10]),
+    "lmnn": _search(
+        {
+            "n_neighbors": [1, 3, 10, 30, 100],
+            "push_weight": [0.003, 0.02, 0.1, 0.5, 0.9],
+            "max_rounds": [4, 12],
+        },
+        n_neighbors=[3, 10],
+        push_weight=[0.1, 0.5],
+        max_rounds=[4],
+    ),
+    "itml": _search({"gamma": _decades(-5, 3)}, gamma=_decades(-3, 0)),
+    "dml_eig": _search({"smoothing": half_decades(0.003, 100)}, smoothing=half_decades(0.03, 1)),
+    "seraph": _search(
+        {"threshold": [0.25, 1, 4, 16, 64, 256], "trace_weight": _decades(-11, -1)[::2]},
+        threshold=[1, 4],
+        trace_weight=[1e-5, 1e-3],
+    ),
+}
+
+# Each method's model, and the options of its data.
+RIVALS: dict[str, tuple[str, Params]] = {
+    "Euclidean": ("euclidean", {}),
+    "Whitened Euclidean": ("whitened", _REDUCED),
+    "Fisher": ("fisher", {}),
+    "LMNN": ("lmnn", _REDUCED),
+    "ITML": ("itml", _REDUCED),
+    "DML-eig": ("dml_eig", _REDUCED),
+    "Seraph": ("seraph", _REDUCED),
 }
 
 
@@ -62,8 +101,8 @@ def _with_and_without(dataset: str, protocol: str, k: int) -> Iterator[Arm]:
     """Two arms that differ in λ alone. Both searches run at the tables' k, for every k."""
     settings, labels = PROTOCOLS[protocol], {"protocol": protocol, "k": k}
     at = {"n_components": TABLE_SIZES[dataset]}
-    shared = Tuning(settings.shared, SCORE, at=at | {"diversity": 0})
-    strength = Tuning(grid(diversity=settings.diversities), SCORE, at=at)
+    shared = replace(settings.shared, at=at | {"diversity": 0})
+    strength = replace(settings.diversities, at=at)
     run = Run("dml", dataset, "mardml", {**settings.fixed, "n_components": k})
     yield Arm(labels | {"method": "DML"}, run.with_params({"diversity": 0}), tuning=[shared])
     yield Arm(labels | {"method": "MAR-DML"}, run, tuning=[shared, strength])
@@ -93,10 +132,10 @@ EXPERIMENTS = {
             Arm(
                 {"method": method, "reduced": bool(options)},
                 Run("dml", dataset, model, options=options),
-                tuning=[Tuning(candidates, SCORE)] if candidates else [],
+                tuning=[_SEARCHES[model]] if model in _SEARCHES else [],
             )
             for dataset in TABLE_SIZES
-            for method, (model, options, candidates) in RIVALS.items()
+            for method, (model, options) in RIVALS.items()
         ],
     ),
     "defaults": Experiment(

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 from mar_theory.baselines.documents import BASELINES
 from mar_theory.study.documents import questions
 from mar_theory.study.documents.evaluation import PERPLEXITY, SYNTHETIC
 from mar_theory.study.documents.protocols import (
     FAMILY_NAME,
-    LARGEST_TUNED_SIZE,
     METHODS,
     PROTOCOLS,
     RECONSTRUCTED,
@@ -16,19 +16,17 @@ from mar_theory.study.documents.protocols import (
     Protocol,
     with_extras,
 )
-from mar_theory.study.documents.published import CORPORA
+from mar_theory.study.documents.published import CORPORA, SIZES
 from mar_theory.study.runs import Arm, Experiment, Run, Tuning, grid
 
-# The paper also has 500, which is not recorded yet.
-SIZES = (25, 50, 100, 200)
-RIVAL_SIZE = 50
-SENSITIVITY_SIZE = LARGEST_TUNED_SIZE
-SENSITIVITY_GRIDS = {
-    RECONSTRUCTED.name: (0, 0.3, 1, 3, 10, 100),
-    TUNED.name: (0, 0.03, 0.1, 0.3, 3, 100),
-}
+# From this size on, only the first seed's perplexity is estimated.
+COSTLY_PERPLEXITY_SIZE = 200
+SENSITIVITY_SIZE = 100
+SENSITIVITY_GRID = (0, 0.1, 1, 10, 100)
 TOPICS_SIZE = 25
 PLANTED_SIZE = 20
+
+_SCORES = ("clustering", "own_metric")
 
 
 def _by_size(size: int) -> Iterator[Arm]:
@@ -36,31 +34,40 @@ def _by_size(size: int) -> Iterator[Arm]:
         for dataset in CORPORA:
             for method in METHODS:
                 arm = protocol.arm(method, dataset, size)
-                yield with_extras(arm, "clustering", "own_metric", PERPLEXITY)
+                cut = 1 if size >= COSTLY_PERPLEXITY_SIZE else len(arm.seeds)
+                yield with_extras(replace(arm, seeds=arm.seeds[:cut]), *_SCORES, PERPLEXITY)
+                if others := arm.seeds[cut:]:
+                    yield with_extras(replace(arm, seeds=others), *_SCORES)
+
+
+def _size_choice() -> Iterator[Arm]:
+    """Each size's validation score. The searches have made most of these runs already."""
+    for protocol, dataset, method, size in product(PROTOCOLS, CORPORA, METHODS, SIZES):
+        arm = protocol.arm(method, dataset, size)
+        yield replace(arm, run=replace(arm.run, split="validation"), seeds=(0,))
 
 
 def _rivals() -> Iterator[Arm]:
-    """Like the RBMs, each chooses its main setting at a smaller size, and has one seed."""
+    """Each chooses its main setting at the smallest size, then its size, then the setting again."""
+    size = Tuning(grid(n_components=SIZES[:3]), "precision", ladders={"n_components": SIZES})
     for name, rival in BASELINES.items():
-        sized = "n_components" in rival().get_params()
-        at, params = (
-            {"n_components": size} if sized else {} for size in (LARGEST_TUNED_SIZE, RIVAL_SIZE)
-        )
-        tuning = [Tuning(grid(**rival.grid), "precision", at)] * bool(rival.grid)
+        setting = Tuning(grid(**rival.grid), "precision", ladders=rival.ladders)
+        tuning = [setting] * bool(rival.grid)
+        if "n_components" in rival().get_params():
+            tuning = [replace(setting, at={"n_components": SIZES[0]}), size, setting]
         for dataset in CORPORA:
-            run = Run(FAMILY_NAME, dataset, name, params, extras=("clustering", "own_metric"))
-            yield Arm({"method": rival.title}, run, (0,), tuning)
+            run = Run(FAMILY_NAME, dataset, name, extras=_SCORES)
+            yield Arm({"method": rival.title}, run, tuning=tuning)
 
 
 def _sensitivity(protocol: Protocol) -> Iterator[Arm]:
-    """On the validation split, where the searches for λ have made some of the runs already."""
+    """On the test set, like the paper's. Nothing is chosen from it."""
     for dataset in CORPORA:
-        run = replace(protocol.run("DRBM", dataset, SENSITIVITY_SIZE), split="validation")
-        for diversity in SENSITIVITY_GRIDS[protocol.name]:
+        run = protocol.run("DRBM", dataset, SENSITIVITY_SIZE)
+        for diversity in SENSITIVITY_GRID:
             yield Arm(
                 {"protocol": protocol.name, "diversity": diversity},
                 run.with_params({"diversity": diversity}),
-                seeds=(0,),
                 tuning=protocol.tuning("RBM", SENSITIVITY_SIZE),
             )
 
@@ -69,7 +76,7 @@ def _topics() -> Iterator[Arm]:
     for protocol in (RECONSTRUCTED, TUNED):
         for method in METHODS:
             arm = protocol.arm(method, "20news", TOPICS_SIZE)
-            yield with_extras(replace(arm, seeds=(0,)), "topics")
+            yield with_extras(arm, "topics")
 
 
 def _planted() -> Iterator[Arm]:
@@ -99,6 +106,7 @@ EXPERIMENTS = {
         f"k{size}": Experiment(f"RBM and DRBM at K = {size}, three protocols", [*_by_size(size)])
         for size in SIZES
     },
+    "size-choice": Experiment("The K of RBM and DRBM in Tables 6 and 10", [*_size_choice()]),
     "rivals": Experiment("The other rows of Tables 6 and 10, and two controls", [*_rivals()]),
     "sensitivity": Experiment(
         "Figure 2: precision against λ", [*_sensitivity(RECONSTRUCTED), *_sensitivity(TUNED)]

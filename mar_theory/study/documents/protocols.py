@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from mar_theory.study.runs import SEEDS, Arm, Params, Run, Tuning, grid
+from mar_theory.study.runs import SEEDS, Arm, Params, Run, Tuning, grid, half_decades
 
 FAMILY_NAME = "documents"
 METHODS = ("RBM", "DRBM")
-# To save time, larger models inherit the choices made at this size, and get a single seed.
-LARGEST_TUNED_SIZE = 25
+# To save time, larger models inherit the choices made at this size.
+LARGEST_TUNED_SIZE = 200
+RATE_LADDER = (7.5e-4, 1.5e-3, 3e-3, 6e-3, 1.2e-2, 2.4e-2, 4.8e-2, 9.6e-2)
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Protocol:
     """`shared` goes to both methods, and `diversified(K)` to the DRBM alone.
 
     The rate is chosen for the plain RBM and then given to both, which can only favour the control.
+    `rates` and `diversities` are where the searches start.
     """
 
     name: str
@@ -23,6 +25,7 @@ class Protocol:
     diversities: Sequence[float]
     diversified: Callable[[int], Params] = lambda size: {}
     rates: Sequence[float] = ()
+    diversity_ladder: Sequence[float] = half_decades(0.001, 100)
     seeds: Sequence[int] = SEEDS
 
     def params(self, method: str, size: int) -> Params:
@@ -36,14 +39,23 @@ class Protocol:
 
     def tuning(self, method: str, size: int) -> list[Tuning]:
         size = min(size, LARGEST_TUNED_SIZE)
-        rate = Tuning(grid(learning_rate=self.rates), "precision", self.params("RBM", size))
-        strength = Tuning(grid(diversity=self.diversities), "precision", self.params("DRBM", size))
+        rate = Tuning(
+            grid(learning_rate=self.rates),
+            "precision",
+            at=self.params("RBM", size),
+            ladders={"learning_rate": RATE_LADDER},
+        )
+        strength = Tuning(
+            grid(diversity=self.diversities),
+            "precision",
+            at=self.params("DRBM", size),
+            ladders={"diversity": self.diversity_ladder},
+        )
         return [rate] * bool(self.rates) + [strength] * (method == "DRBM")
 
     def arm(self, method: str, dataset: str, size: int) -> Arm:
         labels = {"protocol": self.name, "method": method, "K": size}
-        seeds = self.seeds if size <= LARGEST_TUNED_SIZE else self.seeds[:1]
-        return Arm(labels, self.run(method, dataset, size), seeds, self.tuning(method, size))
+        return Arm(labels, self.run(method, dataset, size), self.seeds, self.tuning(method, size))
 
 
 def with_extras(arm: Arm, *extras: str) -> Arm:
@@ -67,6 +79,7 @@ AS_PRINTED = Protocol(
     },
     diversified=lambda size: {"solver": "alternating", "regularizer": "gamma"},
     diversities=(0.01, 0.3, 10),
+    diversity_ladder=(3e-4, 0.01, 0.3, 10, 300),
     seeds=(0,),
 )
 

@@ -14,6 +14,8 @@ SMALL_SIZES = (5, 10)
 SCARCE_SIZE = 10
 STEPS = (750, 1500, 3000, 6000)
 SKEWS = (0, 0.6, 1.2, 1.8)
+# Small models are cheap, and their seeds differ much.
+MANY_SEEDS = range(10)
 
 UNCHANGED = "unchanged"
 _FREQUENCY_BIASES = {"α from word frequencies": {"visible_bias_init": "frequency"}}
@@ -52,14 +54,14 @@ def _collapse() -> Iterator[Arm]:
             for dataset in CORPORA:
                 run = protocol.run("RBM", dataset, COLLAPSE_SIZE).with_params(params)
                 labels = {"protocol": protocol.name, "change": change}
-                yield Arm(labels, replace(run, extras=(PERPLEXITY,)), seeds=(0,))
+                yield Arm(labels, replace(run, extras=(PERPLEXITY,)))
 
 
 def _small() -> Iterator[Arm]:
     for size in SMALL_SIZES:
-        for dataset in SKEWED:
+        for dataset in CORPORA:
             for method in METHODS:
-                yield TUNED.arm(method, dataset, size)
+                yield replace(TUNED.arm(method, dataset, size), seeds=MANY_SEEDS)
 
 
 def _training_time() -> Iterator[Arm]:
@@ -68,7 +70,7 @@ def _training_time() -> Iterator[Arm]:
         for method in METHODS:
             arm = TUNED.arm(method, "reuters", SCARCE_SIZE)
             run = arm.run.with_params({"max_steps": steps})
-            yield replace(arm, labels={**arm.labels, "steps": steps}, run=run)
+            yield replace(arm, labels={**arm.labels, "steps": steps}, run=run, seeds=MANY_SEEDS)
 
 
 def _skew() -> Iterator[Arm]:
@@ -76,21 +78,25 @@ def _skew() -> Iterator[Arm]:
         for method in METHODS:
             arm = TUNED.arm(method, SYNTHETIC, SCARCE_SIZE)
             run = replace(arm.run, options={"skew": skew})
-            yield replace(arm, labels={**arm.labels, "skew": skew}, run=run)
+            yield replace(arm, labels={**arm.labels, "skew": skew}, run=run, seeds=MANY_SEEDS)
 
 
 def _regularizers() -> Iterator[Arm]:
-    cases = (RECONSTRUCTED, COLLAPSE_SIZE, SEEDS[:1]), (TUNED, SCARCE_SIZE, SEEDS)
+    cases = (RECONSTRUCTED, COLLAPSE_SIZE, SEEDS), (TUNED, SCARCE_SIZE, MANY_SEEDS)
     for protocol, size, seeds in cases:
         control = protocol.arm("RBM", "reuters", size)
         yield replace(control, labels={**control.labels, "regularizer": "none"}, seeds=seeds)
         for name, scale in REGULARIZER_SCALES.items():
             values = [scale * value for value in protocol.diversities]
+            ladders = {"diversity": [scale * value for value in protocol.diversity_ladder]}
             yield Arm(
                 {**control.labels, "method": "DRBM", "regularizer": name},
                 protocol.run("DRBM", "reuters", size).with_params({"regularizer": name}),
                 seeds,
-                tuning=[*control.tuning, Tuning(grid(diversity=values), "precision")],
+                tuning=[
+                    *control.tuning,
+                    Tuning(grid(diversity=values), "precision", ladders=ladders),
+                ],
             )
 
 

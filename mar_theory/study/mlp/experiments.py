@@ -3,7 +3,7 @@
 from typing import Any
 
 from mar_theory.study.mlp.evaluation import DIGITS, TIMIT
-from mar_theory.study.runs import Arm, Experiment, Run, Tuning, grid
+from mar_theory.study.runs import Arm, Experiment, Run, Tuning, grid, half_decades
 
 SIZES = (25, 50, 100, 200)
 TUNING_SIZE = 100
@@ -44,6 +44,10 @@ PROTOCOLS: dict[str, tuple[dict[str, Any], tuple[float, ...], list[dict[str, Any
 }
 
 
+def _ladders(candidates: list[dict[str, Any]]) -> dict[str, tuple[float, ...]]:
+    return {name: half_decades(1e-5, 30) for name in candidates[0] if name != "activation"}
+
+
 def _classifier(dataset: str, size: int, diversity: float, **params: Any) -> Run:
     shape = {"hidden_layer_sizes": (size,), "diversity": diversity}
     # The talk recomputes Γ's gradient at every step. In larger layers it vanishes, at great cost.
@@ -56,7 +60,7 @@ _ACCURACY = [
     Arm(
         {"protocol": protocol, "units": size, "diversity": diversity},
         _classifier(TIMIT, size, diversity, max_iter=EPOCHS, **params),
-        tuning=[Tuning(candidates, "accuracy", at=_PLAIN)],
+        tuning=[Tuning(candidates, "accuracy", at=_PLAIN, ladders=_ladders(candidates))],
     )
     for protocol, (params, strengths, candidates) in PROTOCOLS.items()
     for size in SIZES
