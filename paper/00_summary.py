@@ -9,13 +9,13 @@ from mar_theory import report
 from mar_theory.report import documents_tables as tables
 from mar_theory.report import findings, listing, number, span
 from mar_theory.report.claims import Verdict
-from mar_theory.report.documents_findings import OMITTED, SUPPORT
-from mar_theory.study.documents.questions import SCARCE_SIZE
+from mar_theory.report.documents_findings import SUPPORT
+from mar_theory.study.documents.questions import SCARCE_SIZE, SKEWED
 
 claims = findings.claims()
 verdicts = Counter(claim.verdict for part in claims.values() for claim in part)
 
-scarce = report.results("documents.small").query(f"K == {SCARCE_SIZE}")
+scarce = report.results("documents.small").query(f"K == {SCARCE_SIZE} and dataset in {SKEWED}")
 scarce = tables.means(scarce, "class_mean", ["dataset"])
 tally = listing(f"{verdicts[verdict]} are {verdict}" for verdict in Verdict if verdicts[verdict])
 
@@ -41,9 +41,8 @@ report.text(f"""
     that size, with no regulariser, beats the published diversified model on all three corpora, and
     then gains {span(gain["tuned"])} points from diversity. Diversity does help
     where units are scarce: with {SCARCE_SIZE}, it adds {span(scarce.DRBM - scarce.RBM, 0)} points
-    to the precision averaged over classes on the two skewed corpora, though with wide intervals.
-    Of {verdicts.total()} claims, by stated
-    rules, {tally}.
+    to the precision averaged over classes on the two skewed corpora.
+    Of {verdicts.total()} claims, by stated rules, {tally}.
     :::
 """)
 
@@ -60,13 +59,12 @@ report.text(f"""
 # which we depart from the sources or cover less than they do.
 
 # %%
-uncovered = f"We have not run the paper's largest RBMs, $K$ = {listing(OMITTED)}." * bool(OMITTED)
 report.text(f"""
     Each claim in @tbl:claims has a rule, which the build applies to our results. A claim is
     *replicated* if every check passes, *not replicated* if none does, and otherwise *partly
     replicated*. For the document models a check is a whole protocol [@sec:protocols], which passes
     if {SUPPORT:.0%} of its cases do. "Not replicated" describes our experiments, whose data and
-    settings cannot be the authors' in every detail. {uncovered}
+    settings cannot be the authors' in every detail.
 """)
 report.table(
     "tbl:claims",

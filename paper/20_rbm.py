@@ -20,6 +20,8 @@
 # plus $\lambda$ times the regulariser [@eq:objective], with the likelihood's gradient estimated by
 # contrastive divergence [@hinton2002training]. We take the log-likelihood per token, so that one
 # $\lambda$ means the same on long and short documents. "RBM" is the same model at $\lambda = 0$.
+# In the chapters on documents, $D$, $J$, $\alpha$ and $\beta$ have these meanings, which are the
+# paper's, and not those of the theory.
 
 # %%
 import numpy as np
@@ -43,7 +45,10 @@ report.figure(
 # ## Corpora and scores
 #
 # The corpora are the paper's: the largest classes of TDT2 [@cai2005document] and of Reuters-21578
-# [@cai2012manifold], and the 20 Newsgroups. *Precision@100* is the share of a test document's
+# [@cai2012manifold], and the 20 Newsgroups [@tbl:corpora]. The first two have a long tail of
+# small classes [@fig:power-law].
+#
+# *Precision@100* is the share of a test document's
 # hundred nearest training documents, by Euclidean distance between representations, that have its
 # class. *Clustering accuracy* is that of $k$-means on the test set, the best of ten starts, after
 # clusters are matched to classes [@cai2011locally].
@@ -109,12 +114,17 @@ report.figure(
 #   given to the DRBM, so that the pair differ in $\lambda$ alone.
 
 # %%
+report.text(f"""
+    A setting with several values is chosen by precision@100 on a fifth of the training documents,
+    with one seed, for each corpus and each $K$ up to {LARGEST_TUNED_SIZE}; larger models inherit
+    those choices. While the best value is the least or the greatest so far, the search goes a step
+    further, so that the edge of a grid does not decide it. @tbl:choices has the outcomes. The test
+    set plays no part in them.
+""")
 report.table(
     "tbl:protocols",
     tables.protocols_table(DRBM().get_params()),
-    caption=f"""The protocols. Where several values are listed, the one with the best precision@100
-    on a fifth of the training documents is chosen, for each corpus and each $K$ up to
-    {LARGEST_TUNED_SIZE}. The test set plays no part in these choices.""",
+    caption="The three protocols.",
     source="computed",
 )
 

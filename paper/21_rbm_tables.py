@@ -10,8 +10,9 @@ from mar_theory import report
 from mar_theory.report import documents_plots as plots
 from mar_theory.report import documents_tables as tables
 from mar_theory.report import listing, number, span
-from mar_theory.report.documents_findings import HEAD, OMITTED
+from mar_theory.report.documents_findings import HEAD
 from mar_theory.study.documents.evaluation import PERPLEXITY_EFFORT
+from mar_theory.study.documents.experiments import COSTLY_PERPLEXITY_SIZE
 from mar_theory.study.documents.protocols import LARGEST_TUNED_SIZE
 
 corpora = tables.titled(report.results("documents.corpora")).set_index("corpus")
@@ -20,6 +21,7 @@ runs = tables.titled(
     report.results("documents.k50"),
     report.results("documents.k100"),
     report.results("documents.k200"),
+    report.results("documents.k500"),
 )
 
 # %%
@@ -29,11 +31,9 @@ gain = precision.DRBM - precision.RBM
 reconstructed = gain["reconstructed"].unstack("K")
 small, large = runs.K.min(), runs.K.max()
 assert reconstructed[large].max() < reconstructed[small].min()
-uncovered = f"We have not run the paper's $K$ = {listing(OMITTED)}." * bool(OMITTED)
 report.text(f"""
-    @tbl:precision and @fig:precision extend @tbl:first to larger models. {uncovered} Models of more
-    than {LARGEST_TUNED_SIZE} units have one seed and inherit their settings, so small differences
-    between them mean little. Under the reconstructed protocol the regulariser adds
+    @tbl:precision and @fig:precision extend @tbl:first to larger models, with the settings of
+    @tbl:choices. Under the reconstructed protocol the regulariser adds
     {span(reconstructed[small])} points at $K$ = {small}, and {span(reconstructed[large])} at
     $K$ = {large}: as in the paper, a larger plain RBM escapes the collapse by itself.
     As printed it adds {span(gain["as printed"])} points over all sizes, and under
@@ -44,6 +44,14 @@ report.table(
     tables.by_size_table(runs, "precision"),
     caption="Precision@100 (%), beside the published figures [@xie2015diversifying, Tables 2–4].",
     source=runs,
+)
+chosen = runs[runs.K.le(LARGEST_TUNED_SIZE)]
+report.table(
+    "tbl:choices",
+    tables.choices_table(chosen),
+    caption=f"""The λ chosen on validation data, after the rate where that is chosen too. Larger
+    models take the settings of $K$ = {LARGEST_TUNED_SIZE}.""",
+    source=chosen,
 )
 report.figure(
     "fig:precision",
@@ -130,7 +138,8 @@ report.table(
     "tbl:perplexity",
     tables.by_size_table(runs, "perplexity", digits=0),
     caption=f"""Perplexity per token on the test set, beside the published figures
-    [@xie2015diversifying, Tables 11–13]. The unigram model scores
+    [@xie2015diversifying, Tables 11–13]. From $K$ = {COSTLY_PERPLEXITY_SIZE} on it has one seed.
+    The unigram model scores
     {listing(f"{number(v, 0)} on {k}" for k, v in corpora.unigram_perplexity.items())}. The
     annealing runs at {PERPLEXITY_EFFORT:.0%} of its default effort, and its standard error is at
     most {(runs.perplexity_error / runs.perplexity).max():.1%}. An asterisk marks an estimate that

@@ -18,16 +18,17 @@ from mar_theory.report import documents_plots as plots
 from mar_theory.report import documents_tables as tables
 from mar_theory.report import listing, number, span
 from mar_theory.study.documents import published
-from mar_theory.study.documents.experiments import (
-    PLANTED_SIZE,
-    RIVAL_SIZE,
-    SENSITIVITY_SIZE,
-    TOPICS_SIZE,
-)
+from mar_theory.study.documents.experiments import PLANTED_SIZE, SENSITIVITY_SIZE, TOPICS_SIZE
 
 rivals = tables.titled(report.results("documents.rivals"))
-ours = tables.titled(report.results("documents.k50"))
-assert set(ours.K) == {RIVAL_SIZE}
+sizes = tables.titled(
+    report.results("documents.k25"),
+    report.results("documents.k50"),
+    report.results("documents.k100"),
+    report.results("documents.k200"),
+    report.results("documents.k500"),
+)
+ours = tables.at_chosen_size(sizes, report.results("documents.size-choice"))
 approximate = [rival.title for rival in BASELINES.values() if rival.approximation]
 footnote = "† marks our approximation of the published method [@sec:deviations]."
 
@@ -41,6 +42,10 @@ standings = [
 ]
 assert theirs.loc["20-News", "LDA"] > published.RIVALS["precision"]["DRBM", "20news"]
 report.text(f"""
+    Every model gets a choice of $K$, among the paper's sizes, and of its main setting, on the same
+    validation data [@tbl:rivals-choices]. The RBMs try every size. A rival tries the first three,
+    and goes on to larger ones while it improves.
+
     Most rivals do better here than in the paper, and on 20-News even LDA is well above the
     published DRBM [@tbl:rivals-precision]. Our tuned DRBM's margin over the best rival, in points
     of precision, is {listing(standings)}. With one seed each, a gap of a point or two is within the
@@ -48,11 +53,17 @@ report.text(f"""
     handicaps several of the rivals, raw counts above all, so @tbl:rivals-own gives each its own.
 """)
 report.table(
+    "tbl:rivals-choices",
+    tables.rivals_choices_table(rivals, ours),
+    caption="""The size and settings chosen for each model. The prior is that on a topic's words,
+    and DPP-LDA's λ is the weight of its determinant.""",
+    source=[rivals, ours],
+)
+report.table(
     "tbl:rivals-precision",
     tables.rivals_table(rivals, ours, "precision", approximate=approximate),
     caption=f"""Precision@100 (%) by Euclidean distance, beside the published figures
-    [@xie2015diversifying, Table 6]. Ours have $K$ = {RIVAL_SIZE}, one seed, and a main setting
-    chosen on validation data. {footnote}""",
+    [@xie2015diversifying, Table 6]. {footnote}""",
     source=[rivals, ours],
 )
 report.table(
@@ -90,16 +101,17 @@ figure, axes = report.subplots(1, 3, height=2.2)
 for panel, (corpus, group) in zip(axes, sweep.groupby("corpus", sort=False), strict=True):
     for series, (protocol, curve) in enumerate(group.groupby("protocol", sort=False), 2):
         report.errorbars(panel, curve, "diversity", "precision", series=series, label=protocol)
-    panel.set_xscale("symlog", linthresh=0.03, linscale=0.5)
+    panel.set_xscale("symlog", linthresh=0.1, linscale=0.5)
     panel.set_xticks([0, 0.1, 1, 10, 100], ["0", "0.1", "1", "10", "100"])
-    panel.set(title=corpus, xlabel="λ", xlim=(-0.01, 200))
+    panel.set(title=corpus, xlabel="λ", xlim=(-0.03, 200))
 axes[0].set_ylabel("Precision@100 (%)")
 plots.legend_above(figure, axes[0])
 report.figure(
     "fig:sensitivity",
     figure,
-    caption=f"""Precision against λ at $K$ = {SENSITIVITY_SIZE}, after the paper's Figure 2, on the
-    validation split with one seed. The paper's text gives no values for that figure.""",
+    caption=f"""Precision against λ at $K$ = {SENSITIVITY_SIZE}, after the paper's Figure 2. Like
+    that figure it uses the test set; nothing is chosen from it. The paper's text gives no values
+    to compare.""",
     source=sweep,
 )
 
@@ -113,7 +125,8 @@ report.figure(
 # %%
 topics = report.results("documents.topics")
 words = (
-    topics.set_index(["protocol", "method"])
+    topics[topics.seed == 0]
+    .set_index(["protocol", "method"])
     .top_words.explode()
     .map(", ".join)
     .to_frame("Top words")
@@ -122,7 +135,8 @@ words["Unit"] = words.groupby(level=[0, 1]).cumcount() + 1
 report.table(
     "tbl:topics",
     words.set_index("Unit", append=True).rename_axis(["Protocol", "Model", "Unit"]),
-    caption=f"The words with the largest weights in five of {TOPICS_SIZE} units, on 20-News.",
+    caption=f"""The words with the largest weights in five of {TOPICS_SIZE} units, on 20-News, for
+    the first seed.""",
     source=topics,
 )
 groups = topics.groupby(["protocol", "method"], sort=False)
@@ -141,7 +155,7 @@ report.text(f"""
     {number(distinct.RBM["tuned"], 0)}% and {number(distinct.DRBM["tuned"], 0)}%
     [@tbl:topic-quality]. Distinct is not the same as readable:
     the regulariser takes the tuned model's coherence from {number(coherence.RBM["tuned"], 2)} to
-    {number(coherence.DRBM["tuned"], 2)}, on this one seed.
+    {number(coherence.DRBM["tuned"], 2)}.
 """)
 report.table(
     "tbl:topic-quality",

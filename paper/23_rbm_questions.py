@@ -13,7 +13,7 @@ from mar_theory.study.documents.questions import COLLAPSE_SIZE, SCARCE_SIZE, SKE
 corpora = tables.titled(report.results("documents.corpora")).set_index("corpus")
 collapse = tables.titled(report.results("documents.collapse"))
 collapse["setting"] = collapse.protocol.str.capitalize() + ": " + collapse.change
-scores = collapse.set_index(["protocol", "change", "corpus"]).sort_index()
+scores = collapse.groupby(["protocol", "change", "corpus"])[["precision", "mean_angle"]].mean()
 above = scores.precision.sub(corpora.chance, level="corpus")
 cure = "α from word frequencies"
 others = above["reconstructed"].drop(cure)
@@ -46,7 +46,7 @@ report.figure(
     "fig:collapse",
     figure,
     caption=f"""The plain RBM at $K$ = {COLLAPSE_SIZE}, with one setting of a protocol changed at a
-    time, and one seed. Dotted lines mark chance (top) and the unigram model (bottom).""",
+    time. Dotted lines mark chance (top) and the unigram model (bottom).""",
     source=collapse,
 )
 
@@ -59,6 +59,7 @@ sizes = tables.titled(
     report.results("documents.k50"),
     report.results("documents.k100"),
     report.results("documents.k200"),
+    report.results("documents.k500"),
 )
 by_size = tables.titled(report.results("documents.small"), sizes.query("protocol == 'tuned'"))
 by_size = tables.in_order(by_size)
@@ -193,7 +194,6 @@ report.figure(
     "fig:regularisers",
     figure,
     caption="""The paper's Γ against the tighter bounds of @sec:tighter, Ω itself and a plain
-    penalty on the squared cosines. Each has its own choice of λ, from equally many values. The
-    left panel has one seed.""",
+    penalty on the squared cosines. Each has its own search for λ.""",
     source=choices,
 )

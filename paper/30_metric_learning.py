@@ -112,8 +112,9 @@ report.text(rf"""
       features. Scaling whitens 6-Activities, and the angles are then those of the whitened space.
 
     Under each protocol **DML and MAR-DML differ in $\lambda$ alone**: the other settings are
-    chosen for DML, and $\lambda$ afterwards. Every search, the rivals' too, tries
-    {len(PROTOCOLS[TUNED].shared)} candidates with one seed [@tbl:dml-settings]. To save time, we
+    chosen for DML, and $\lambda$ afterwards. Every search, the rivals' too, starts from
+    {len(PROTOCOLS[TUNED].shared.candidates)} candidates, with one seed, and goes on while a
+    neighbouring value does better [@tbl:dml-settings]. To save time, we
     fixed the tables' $k$ beforehand, tuned at that $k$ only, and stopped the curves at
     $k$ = {SIZES[-1]}, or at {dml_findings.LARGE} for the talk's slower algorithm. The four rivals
     that learn a full matrix see {PRINCIPAL_COMPONENTS} principal components; one row
@@ -143,6 +144,7 @@ symbols = {
     "ridge": "ridge",
     "n_neighbors": "targets",
     "push_weight": "μ",
+    "max_rounds": "rounds",
     "gamma": "γ",
     "smoothing": "smoothing",
     "threshold": "η",
@@ -191,7 +193,7 @@ table = dml_findings.at_table_size(sizes)
 means = runs.groupby(["row", "dataset"])[["pair_precision", "clustering"]].mean()
 precision, clustering = means.pair_precision, means.clustering
 leads = dml_findings.leads(sizes, rivals, defaults)
-edges = dml_findings.on_grid_edges(rivals)
+edges = dml_findings.at_ladder_ends(rivals)
 reduced = dml_findings.effects(defaults[defaults.reduced], "pair_precision", ["dataset"])
 lmnn = rivals[rivals.method == "LMNN"]
 reported = {key: published.PRECISION["MAR-DML", key] for key in DATASET_NAMES}
@@ -208,6 +210,7 @@ report.text(rf"""
     Fisher's discriminant, which the talk does not try and which has
     a closed form, scores
     {report.listing(report.number(precision["Fisher", key]) for key in DATASET_NAMES)}.
+    @tbl:dml-retrieval scores the same models on retrieval proper.
 
     Against the best of the talk's rivals, the tuned model's margin is
     {by_dataset(leads[TUNED], signed)}; trained as in the talk, it is
@@ -215,8 +218,8 @@ report.text(rf"""
     **On their principal components, with its defaults, the margin is
     {report.listing(map(signed, leads[dml_findings.LIKE_FOR_LIKE]))}**, and there the default
     $\lambda$ changes its precision by {report.listing(signed(gain.mean) for gain in reduced)}.
-    The rivals may be understated, too. In {edges.sum()} of their {len(edges)} searches a chosen
-    value lies at the edge of its grid, and LMNN stopped before it had found every impostor in
+    The rivals may be understated, too. In {edges.sum()} of their {len(edges)} searches a setting
+    reached the end of its range, and LMNN stopped before it had found every impostor in
     {len(lmnn) - lmnn.complete.sum()} of {len(lmnn)} runs. MAR-DML has two searches to their one,
     and its defaults were chosen on the same validation data.
 
@@ -286,7 +289,7 @@ report.text(f"""
     {span([gain.mean for gain in gains["clustering"]])}, with intervals
     {count(gains["clustering"])}.
     Over all {len(every_size)} settings of @fig:dml-precision, the interval is {count(every_size)};
-    no allowance is made for their number.
+    no allowance is made for their number. @fig:dml-clustering has the same curves for clustering.
 
     The talk also hopes that a small diverse model can stand in for a large plain one. MAR-DML at
     $k$ = {dml_findings.SMALL} less DML at $k$ = {dml_findings.LARGE} is

@@ -35,7 +35,7 @@ report.text(rf"""
     settings were chosen on the validation speakers, at $\lambda = 0$ and {TUNING_SIZE} units.
 
     - **Talk's algorithm**: the alternating solver on $\Gamma$, with {NAMES[talk["activation"]]}
-      units and a rate of {talk["learning_rate"]:g}, the largest that we tried.
+      units and a rate of {talk["learning_rate"]:g}.
     - **Adam**, on the determinant bound of @eq:tighter-bounds, with {NAMES[adam["activation"]]}
       units and a rate of {adam["learning_rate"]:g}.
     - **Adam, weight decay**: the same with {NAMES[decayed["activation"]]} units, a rate of

@@ -18,10 +18,11 @@ report.text("\n".join(f"{n}. {words}" for n, words in enumerate(findings.deviati
 # # Computing statement {#sec:computing}
 #
 # This article is built from notebooks by `mar-theory paper`. Each long run was trained once, on one
-# thread, and left a record of its settings, scores, software and time; captions say whether a table
-# was read from such records or computed in the build. `mar-theory verify` retrains a sample of the
-# records, and `mar-theory paper --recompute` retrains them all. Training is chaotic, so another
-# processor may give scores that differ as another seed's would.
+# thread, and left a record of its settings, scores, software and time [@tbl:computing].
+# Captions say whether a table was read from such records or computed in the build.
+# `mar-theory verify` retrains a sample of the records, and `mar-theory paper --recompute` retrains
+# them all. Training is chaotic, so another processor may give scores that differ as another seed's
+# would.
 
 # %%
 stored = Records(results_folder())
@@ -50,6 +51,8 @@ report.text(f"""
 
 # %% [markdown]
 # # Index of the original tables and figures {#sec:index}
+#
+# @tbl:index gives our counterpart of each, and the notebook that makes it.
 
 # %%
 report.table(

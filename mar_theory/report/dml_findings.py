@@ -9,7 +9,6 @@ from mar_theory.study.dml.experiments import (
     AS_IN_THE_TALK,
     PRINCIPAL_COMPONENTS,
     PROTOCOLS,
-    RIVALS,
     SIZES,
     TABLE_SIZES,
 )
@@ -28,8 +27,8 @@ DEVIATIONS = (
     "$k$ or λ, so these are our own. We read its “precision” as average precision over test pairs.",
     f"The curves stop at $k$ = {SIZES[-1]}, or at {LARGE} for the talk's algorithm. Settings are "
     "chosen with one seed at the tables' $k$, and serve every $k$.",
-    "A rival gets one search of four candidates, and several choose the edge of their grid. "
-    "MAR-DML gets two such searches, and its defaults were chosen on the same validation data.",
+    "A rival gets one search for its settings and MAR-DML two, the second for λ. MAR-DML's "
+    "defaults were chosen on the same validation data.",
     f"LMNN, ITML, DML-eig and Seraph run on {PRINCIPAL_COMPONENTS} principal components for a "
     "fixed number of iterations. Except for DML-eig they are solved by L-BFGS, not by their "
     "authors' algorithms, and LMNN sees only the nearest impostors.",
@@ -63,16 +62,12 @@ def leads(sizes: pd.DataFrame, rivals: pd.DataFrame, defaults: pd.DataFrame) -> 
     return scores.sub(means.groupby("dataset").max(), level=1)
 
 
-def on_grid_edges(rivals: pd.DataFrame) -> pd.Series:
-    """For each of the talk's rivals and each data set: did a chosen value end its range?"""
-
-    def at_edge(method: str, chosen: dict[str, float]) -> bool:
-        tried = pd.DataFrame(RIVALS[method][2])
-        return any(value in (tried[key].min(), tried[key].max()) for key, value in chosen.items())
-
+def at_ladder_ends(rivals: pd.DataFrame) -> pd.Series:
+    """For each of the talk's rivals and each data set: did a search reach the end of a range?"""
     searched = rivals[rivals.method.isin(PRECISION.rows) & rivals.chosen.map(bool)]
-    chosen = searched.groupby(["method", "dataset"], sort=False).chosen.first()
-    return pd.Series([at_edge(key[0], value) for key, value in chosen.items()], chosen.index)
+    ends = searched.groupby(["method", "dataset"], sort=False).at_ladder_end.first()
+    # LMNN's rounds have two values only. The chapter counts the runs in which they ran out.
+    return ends.map(lambda names: bool(names - {"max_rounds"}))
 
 
 def _claim(statement: str, origin: str, rule: str, passed: pd.Series, see: str) -> Claim:

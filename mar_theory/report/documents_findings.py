@@ -5,10 +5,9 @@ import pandas as pd
 from mar_theory.baselines.documents import BASELINES
 from mar_theory.report import documents_tables as tables
 from mar_theory.report.claims import Claim, judge
-from mar_theory.report.formats import listing
 from mar_theory.report.frames import published_frame, results
 from mar_theory.study.documents import published
-from mar_theory.study.documents.experiments import RIVAL_SIZE, SENSITIVITY_SIZE, SIZES
+from mar_theory.study.documents.experiments import COSTLY_PERPLEXITY_SIZE
 from mar_theory.study.documents.protocols import LARGEST_TUNED_SIZE, METHODS
 
 # A protocol supports a claim if this share of its cases pass. The paper's own Tables 2 to 4 have
@@ -16,7 +15,6 @@ from mar_theory.study.documents.protocols import LARGEST_TUNED_SIZE, METHODS
 SUPPORT = 0.8
 # Reuters' first two classes hold four fifths of its documents; the paper calls the rest its tail.
 HEAD = 2
-OMITTED = [size for size in published.SIZES if size not in SIZES]
 
 DEVIATIONS = (
     "The paper gives no split, tokeniser or stop list. We split TDT and Reuters at random within "
@@ -25,15 +23,13 @@ DEVIATIONS = (
     "the gradient open. @tbl:protocols has our readings, and every departure of the reconstructed "
     "and tuned protocols.",
     "Settings are chosen by precision@100 on one validation fifth of the training data, with one "
-    "seed and from three values each, and not by five-fold cross-validation. Many choices "
-    "fall at an end of so short a grid.",
+    "seed, and not by five-fold cross-validation. The same choices serve clustering and "
+    "perplexity.",
     f"To save time, models of more than {LARGEST_TUNED_SIZE} units inherit the settings chosen at "
-    f"{LARGEST_TUNED_SIZE} and have one seed. The as-printed protocol has one seed throughout.",
-    *[f"The paper's columns for $K$ = {listing(OMITTED)} are not replicated."] * bool(OMITTED),
-    f"Against the rivals, every model has $K$ = {RIVAL_SIZE} and one seed. The paper's RBM and "
-    "DRBM rows are the best test scores over all its sizes.",
-    f"The sweep over λ is at $K$ = {SENSITIVITY_SIZE}, on validation data with one seed. The "
-    "paper's is at $K$ = 100.",
+    f"{LARGEST_TUNED_SIZE}. The as-printed protocol has one seed, and so has perplexity from "
+    f"$K$ = {COSTLY_PERPLEXITY_SIZE} on.",
+    "Against the rivals, every model has the $K$ that is best on validation data. The paper's RBM "
+    "and DRBM rows are the best test scores over all its sizes.",
     *(
         f"{rival.title}: {rival.approximation}"
         for rival in BASELINES.values()
@@ -50,7 +46,7 @@ def claims() -> list[Claim]:
         tables.means(runs, score, cell) for score in ("precision", "clustering", "perplexity")
     )
     gain = (precision.DRBM - precision.RBM).unstack("K")
-    first, second, *_, last = SIZES
+    first, second, *_, last = published.SIZES
     small, large = precision.DRBM.xs(second, level="K"), precision.RBM.xs(last, level="K")
     topics = tables.means(results("documents.topics"), "topic_diversity", ["protocol"])
     return [
@@ -145,7 +141,8 @@ def _holds_its_rank(runs: pd.DataFrame, score: str) -> pd.Series:
     names = theirs.index.drop(list(METHODS))
     ahead_there = (theirs.loc[names] > theirs.loc["DRBM"]).sum()
     rivals = tables.means(results("documents.rivals"), score, ["dataset"])[names]
-    ours = tables.means(runs[runs.K.eq(RIVAL_SIZE)], score, ["protocol", "dataset"]).DRBM
+    chosen = tables.at_chosen_size(runs, results("documents.size-choice"))
+    ours = tables.means(chosen, score, ["protocol", "dataset"]).DRBM
     passed = [
         (rivals.loc[name] > value).sum() <= ahead_there[name] for (_, name), value in ours.items()
     ]

@@ -8,7 +8,6 @@ import pandas as pd
 from mar_theory.report.formats import MISSING, mean_spread, number, paired, summary
 from mar_theory.report.frames import results
 from mar_theory.study.documents import published
-from mar_theory.study.documents.experiments import SIZES
 from mar_theory.study.documents.protocols import METHODS, PROTOCOLS
 from mar_theory.study.runs import Params
 
@@ -30,6 +29,7 @@ _WORDS = {
     "exact": "with the factor $D$",
     "unscaled": "without the factor $D$",
 }
+_SETTINGS = {"learning_rate": "rate", "diversity": "λ", "beta": "prior"}
 
 
 def titled(*frames: pd.DataFrame) -> pd.DataFrame:
@@ -48,8 +48,8 @@ def protocols_table(defaults: Params) -> pd.DataFrame:
             "RBM’s solver": _WORDS[plain["solver"]],
             "DRBM’s solver": _WORDS[diverse["solver"]],
             "Regulariser": _WORDS[diverse["regularizer"]],
-            "λ": ", ".join(f"{value:g}" for value in protocol.diversities),
-            "Rate": ", ".join(f"{value:g}" for value in rates),
+            "First values of λ": ", ".join(f"{value:g}" for value in protocol.diversities),
+            "Rate, or its first values": ", ".join(f"{value:g}" for value in rates),
             "Gradient": f"mean per {plain['learning_rate_per']}",
             "Schedule": _WORDS[plain["schedule"]],
             "Minibatches": f"{plain['max_steps']:,} of {plain['batch_size']}",
@@ -64,7 +64,14 @@ def protocols_table(defaults: Params) -> pd.DataFrame:
 
 
 def all_sizes() -> pd.DataFrame:
-    return titled(*(results(f"documents.k{size}") for size in SIZES))
+    return titled(*(results(f"documents.k{size}") for size in published.SIZES))
+
+
+def at_chosen_size(runs: pd.DataFrame, held_out: pd.DataFrame) -> pd.DataFrame:
+    """For each protocol, corpus and model, the runs at the K that is best in `held_out`."""
+    model = ["protocol", "dataset", "method"]
+    best = held_out.loc[held_out.groupby(model).precision.idxmax()]
+    return runs.merge(best[[*model, "K"]])
 
 
 def beside_published(runs: pd.DataFrame, score: str) -> pd.DataFrame:
@@ -91,10 +98,20 @@ def by_size_table(runs: pd.DataFrame, score: str, *, digits: int = 1) -> pd.Data
     index = ["corpus", "protocol", "method"]
     cells = summary(beside_published(runs, score), score, index=index, columns="K", digits=digits)
     if score == "perplexity":
-        for cell in runs[runs.doubted].groupby([*index, "K"]).groups:
+        for cell in runs[runs.doubted.eq(True)].groupby([*index, "K"]).groups:
             cells.loc[cell[:-1], cell[-1]] += r"\*"
     cells = cells.rename(columns=lambda size: f"$K$ = {size}")
     return cells.rename_axis(["Corpus", "Protocol", "Model"])
+
+
+def choices_table(runs: pd.DataFrame) -> pd.DataFrame:
+    """The DRBM's λ at each size, after its rate where that is chosen too."""
+    diverse = in_order(runs[runs.method.eq("DRBM") & runs.seed.eq(0)])
+    cells = diverse.assign(
+        cell=diverse.chosen.map(lambda c: "; ".join(map("{:g}".format, c.values())))
+    )
+    table = cells.groupby(["corpus", "protocol", "K"], sort=False).cell.first().unstack(sort=False)
+    return table.rename(columns="$K$ = {}".format).rename_axis(["Corpus", "Protocol"])
 
 
 def gains(runs: pd.DataFrame, score: str, by: Iterable[str]) -> pd.Series:
@@ -134,11 +151,7 @@ def rivals_table(
     rivals: pd.DataFrame, ours: pd.DataFrame, score: str, *, approximate: Iterable[str]
 ) -> pd.DataFrame:
     """The paper's Table 6 or 10, each corpus as published and as measured here."""
-    ours = in_order(ours)
-    runs = pd.concat(
-        [rivals.assign(row=rivals.method), ours.assign(row=ours.method + ", " + ours.protocol)]
-    )
-    cells = summary(runs, score, index="row", columns="dataset")
+    cells = summary(_with_rows(rivals, ours), score, index="row", columns="dataset")
     table = published.RIVALS.get(score)
     columns = {}
     for name in published.CORPORA:
@@ -149,3 +162,25 @@ def rivals_table(
         columns[TITLES[name], "here"] = cells[name]
     marked = {title: f"{title} †" for title in approximate}
     return pd.DataFrame(columns, index=cells.index).rename(marked).rename_axis("Model")
+
+
+def rivals_choices_table(rivals: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFrame:
+    """The size and the main setting of each model in `rivals_table`."""
+
+    def describe(run: pd.Series) -> str:
+        size = [f"$K$ = {run.params['n_components']}"] if "n_components" in run.params else []
+        settings = [f"{_SETTINGS[k]} {v:g}" for k, v in run.chosen.items() if k in _SETTINGS]
+        return ", ".join(size + settings)
+
+    runs = _with_rows(rivals, ours).query("seed == 0")
+    runs = runs.assign(cell=runs.apply(describe, axis=1)).query("cell != ''")
+    table = runs.groupby(["row", "corpus"], sort=False).cell.first().unstack(sort=False)
+    return table.rename_axis("Model")
+
+
+def _with_rows(rivals: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFrame:
+    ours = in_order(ours)
+    return pd.concat(
+        [rivals.assign(row=rivals.method), ours.assign(row=ours.method + ", " + ours.protocol)],
+        ignore_index=True,
+    )

@@ -17,8 +17,9 @@ def results(name: str) -> pd.DataFrame:
     """A row for each seed of each arm of the experiment "family.name".
 
     The columns are `dataset`, `model`, `seed`, the arm's labels, its scores and details, `params`
-    (resolved), `chosen` (by tuning), `cpu_seconds` and `recorded`. Runs without a record are
-    trained now, and nothing is written.
+    (resolved), `chosen` (by tuning), `at_ladder_end` (the chosen settings that could go no
+    further), `cpu_seconds` and `recorded`. Runs without a record are trained now, and nothing is
+    written.
     """
     planned, recorded = _completed(name)
     return _frame(planned.final, recorded)
@@ -57,6 +58,7 @@ def _frame(outcomes: Sequence[Outcome], recorded: frozenset[str]) -> pd.DataFram
             **outcome.record.details,
             "params": outcome.record.run["params"],
             "chosen": dict(outcome.chosen),
+            "at_ladder_end": outcome.at_ladder_end,
             "cpu_seconds": outcome.record.cpu_seconds,
             "recorded": outcome.record.key in recorded,
         }
