@@ -94,6 +94,19 @@ def test_an_interrupted_refit_leaves_the_model_whole(kind, late_step, tmp_path, 
     assert (tmp_path / "before").read_bytes() == (tmp_path / "after").read_bytes()
 
 
+def test_an_interrupted_partial_fit_leaves_the_model_whole(tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    model, case = stored("DRBM")
+    model.save(tmp_path / "before")
+    monkeypatch.setattr("mar_theory.models.rbm.fitting._word_counts", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        model.partial_fit(case["inputs"])
+    model.save(tmp_path / "after")
+    assert (tmp_path / "before").read_bytes() == (tmp_path / "after").read_bytes()
+
+
 def test_a_loaded_machine_goes_on_training():
     model, case = stored("DRBM")
     weights, n_epochs = model.components_.copy(), model.n_iter_

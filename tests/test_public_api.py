@@ -17,14 +17,10 @@ PUBLIC = ["mar_theory", *(f"mar_theory.{name}" for name in mar._SUBMODULES)]
 
 
 def arguments(function):
-    """Argument names; `*` precedes the keyword-only ones, and `=` marks a default."""
+    """The arguments with their defaults, and without annotations."""
     parameters = inspect.signature(function).parameters.values()
-    bare = [
-        p.replace(annotation=p.empty, default=p.empty if p.default is p.empty else ...)
-        for p in parameters
-        if p.name != "self"
-    ]
-    return str(inspect.Signature(bare)).replace("=Ellipsis", "=")
+    bare = [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
+    return str(inspect.Signature(bare))
 
 
 def describe(module_name):

@@ -52,6 +52,13 @@ def command(
         raise ValueError("the installed records are read-only: name a folder with --results")
     train(selected, records, jobs=jobs, scheduler=scheduler)
     if prune:
+        for name in families:
+            # Until a search is settled, nobody knows which of the records behind it are wanted.
+            if plan(experiments(name).values(), records).missing:
+                raise ValueError(
+                    f"nothing was deleted, since {name} has runs without a record: "
+                    f"use `mar-theory study {name} --prune`"
+                )
         keys = {record.key for name in families for record in stale(name, records)}
         records.discard(keys)
         click.echo(f"Deleted {len(keys)} stale records.")

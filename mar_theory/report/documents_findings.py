@@ -42,26 +42,25 @@ DEVIATIONS = (
 def claims() -> list[Claim]:
     runs = tables.all_sizes()
     cell = ["protocol", "corpus", "K"]
-    precision, clustering, perplexity = (
-        tables.means(runs, score, cell) for score in ("precision", "clustering", "perplexity")
-    )
+    precision, perplexity = (tables.means(runs, name, cell) for name in ("precision", "perplexity"))
     gain = (precision.DRBM - precision.RBM).unstack("K")
     first, second, *_, last = published.SIZES
     small, large = precision.DRBM.xs(second, level="K"), precision.RBM.xs(last, level="K")
     topics = tables.means(results("documents.topics"), "topic_diversity", ["protocol"])
+    gains_a_point = "A point above the RBM and above no training, for each corpus and $K$"
     return [
         _claim(
             "Diversity improves an RBM's retrieval",
             "Paper, Tables 2–4",
-            "A gain of one point, for each corpus and $K$",
-            precision.DRBM - precision.RBM >= 1,
+            gains_a_point,
+            _gain_over_controls(runs, "precision") >= 1,
             "tbl:precision",
         ),
         _claim(
             "Diversity improves its clustering",
             "Paper, Tables 7–9",
-            "A gain of one point, for each corpus and $K$",
-            clustering.DRBM - clustering.RBM >= 1,
+            gains_a_point,
+            _gain_over_controls(runs, "clustering") >= 1,
             "tbl:clustering",
         ),
         _claim(
@@ -124,6 +123,13 @@ def _claim(statement: str, origin: str, rule: str, cases: pd.Series, see: str) -
     evidence = ", ".join(f"{name} {passed.sum()}/{len(passed)}" for name, passed in groups)
     verdict = judge(groups.mean() >= SUPPORT)
     return Claim(statement, origin, rule, evidence.capitalize(), verdict, see)
+
+
+def _gain_over_controls(runs: pd.DataFrame, score: str) -> pd.Series:
+    """A large λ can stall training, which is no gain even where training does harm."""
+    scores = tables.means(runs, score, ["protocol", "dataset", "K"])
+    untrained = results("documents.untrained").set_index(["dataset", "K"])[score]
+    return scores.DRBM - scores.join(untrained)[["RBM", score]].max(axis=1)
 
 
 def _tail_gains_most(reuters: pd.DataFrame) -> pd.Series:

@@ -106,12 +106,19 @@ def by_size_table(runs: pd.DataFrame, score: str, *, digits: int = 1) -> pd.Data
 
 def choices_table(runs: pd.DataFrame) -> pd.DataFrame:
     """The DRBM's λ at each size, after its rate where that is chosen too."""
+
+    def describe(run: pd.Series) -> str:
+        return "; ".join(_marked(run, name) for name in run.chosen)
+
     diverse = in_order(runs[runs.method.eq("DRBM") & runs.seed.eq(0)])
-    cells = diverse.assign(
-        cell=diverse.chosen.map(lambda c: "; ".join(map("{:g}".format, c.values())))
-    )
+    cells = diverse.assign(cell=diverse.apply(describe, axis=1))
     table = cells.groupby(["corpus", "protocol", "K"], sort=False).cell.first().unstack(sort=False)
     return table.rename(columns="$K$ = {}".format).rename_axis(["Corpus", "Protocol"])
+
+
+def _marked(run: pd.Series, setting: str) -> str:
+    """A chosen value, with an asterisk if the search could go no further."""
+    return f"{run.chosen[setting]:g}" + r"\*" * (setting in run.at_ladder_end)
 
 
 def gains(runs: pd.DataFrame, score: str, by: Iterable[str]) -> pd.Series:
@@ -169,7 +176,9 @@ def rivals_choices_table(rivals: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFra
 
     def describe(run: pd.Series) -> str:
         size = [f"$K$ = {run.params['n_components']}"] if "n_components" in run.params else []
-        settings = [f"{_SETTINGS[k]} {v:g}" for k, v in run.chosen.items() if k in _SETTINGS]
+        settings = [f"{_SETTINGS[k]} {_marked(run, k)}" for k in run.chosen if k in _SETTINGS]
+        if "sublinear_tf" in run.chosen:
+            settings.append("log counts" if run.chosen["sublinear_tf"] else "raw counts")
         return ", ".join(size + settings)
 
     runs = _with_rows(rivals, ours).query("seed == 0")

@@ -17,6 +17,7 @@ from nbformat import NotebookNode
 
 from mar_theory.files import write_atomically
 from mar_theory.locations import PAPER
+from mar_theory.study.families import experiments
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 _COLOR_CODE = re.compile(r"\x1b\[[\d;]*m")
@@ -39,6 +40,8 @@ def chapters(names: Sequence[str] = ()) -> list[Path]:
 def experiments_used(source: Path) -> set[str]:
     """The experiments that a chapter reads, by the literal names that it passes."""
     code = source.read_text(encoding="utf-8")
+    if re.search(r"^from mar_theory.report import .*\bfindings\b", code, re.MULTILINE):
+        return set(experiments())  # The verdicts and the computing statement draw on everything.
     return set(re.findall(r"\b(?:results|trials)\(\s*\"(\w+\.[\w-]+)\"", code))
 
 

@@ -156,10 +156,10 @@ class TopicModel(Savable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
         """
         return self._embed(self._counts(X))
 
-    def top_words(self, n_words: int = 10, *, end: str = "positive") -> list[list[str]]:
+    def top_words(self, n_top: int = 10, *, end: str = "positive") -> list[list[str]]:
         """The words that most turn each topic on or, at its "negative" end, off."""
-        check_integer("n_words", n_words)
-        top = top_word_indices(self.word_scores(end=end), n_top=n_words)
+        check_integer("n_top", n_top)
+        top = top_word_indices(self.word_scores(end=end), n_top=n_top)
         return [[self.vocabulary_[column] for column in row] for row in top]
 
     def word_scores(self, *, end: str = "positive") -> np.ndarray:

@@ -9,7 +9,7 @@ import pytest
 
 from mar_theory.locations import PAPER
 from mar_theory.report.build import FIGURES, figures_shown
-from mar_theory.report.notebooks import chapters
+from mar_theory.report.notebooks import chapters, experiments_used
 from mar_theory.report.typeset import manuscript, typeset
 
 each_chapter = pytest.mark.parametrize("source", chapters(), ids=lambda path: path.stem)
@@ -42,6 +42,12 @@ def test_a_notebook_was_executed_from_top_to_bottom(source):
     """nbval passes a cell that was never executed."""
     cells = [cell for cell in stored(source).cells if cell.cell_type == "code"]
     assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
+
+
+def test_recomputing_a_chapter_covers_what_it_reads():
+    (summary,), (networks,) = chapters(["00"]), chapters(["40"])
+    assert {"documents.k500", "dml.sizes", "mlp.gap"} <= experiments_used(summary)
+    assert experiments_used(networks) == {"mlp.accuracy", "mlp.gap", "mlp.live"}
 
 
 def test_the_figures_folder_holds_just_the_figures_shown(markdown):

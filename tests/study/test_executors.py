@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from mar_theory.cli.main import main
 from mar_theory.study.executors import choose_executor, in_processes
 from mar_theory.study.records import Records
 from mar_theory.study.runner import complete
@@ -35,9 +36,9 @@ def test_a_run_that_kills_its_worker_does_not_stop_the_others(tiny_run):
     assert outcomes["bow"].scores["precision"] > 0
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_records(pair, pair_records, tmp_path):
+def test_a_cluster_that_loses_a_worker_gives_the_same_records(pair_folder, pair_records, tmp_path):
     distributed = pytest.importorskip("distributed", reason="needs the cluster extra")
-    killed, folder = tmp_path / "killed", tmp_path / "results"
+    killed, folder = tmp_path / "killed", tmp_path / "clustered"
 
     class KillOnce(distributed.WorkerPlugin):
         """The first worker to start a second run dies with that run in flight."""
@@ -55,11 +56,10 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_records(pair, pair_records
     with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
         with distributed.Client(cluster) as client:
             client.register_plugin(KillOnce())
-        executor = choose_executor(scheduler=cluster.scheduler_address)
-        summary = complete([pair], Records(folder), executor=executor)
+        arguments = ["--scheduler", cluster.scheduler_address, "--results", str(folder)]
+        assert main(["study", "documents.pair", *arguments]) == 0
 
     assert killed.exists()
-    assert not summary.failures
     assert results(Records(folder)) == results(pair_records)
     (path,) = folder.iterdir()
     assert len(path.read_text().splitlines()) == len(pair_records)

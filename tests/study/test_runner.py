@@ -2,10 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from mar_theory.cli.main import main
 from mar_theory.study.executors import attempt
 from mar_theory.study.identity import key
-from mar_theory.study.planning import plan, stale
+from mar_theory.study.planning import plan
 from mar_theory.study.records import Records
 from mar_theory.study.runner import complete
 from mar_theory.study.runs import Arm, Experiment, Tuning, grid
@@ -100,29 +99,3 @@ def test_a_record_from_another_version_of_the_code_is_refused(tiny_run):
     records = Records()
     summary = complete([Experiment("", [Arm({}, tiny_run, (0,))])], records, executor=outdated)
     assert (len(summary.failures), len(records)) == (1, 0)
-
-
-def test_a_dry_run_prices_and_trains_nothing(pair_folder, capsys):
-    empty = pair_folder / "empty"
-    assert main(["study", "documents.pair", "--dry-run", "--results", str(empty)]) == 0
-    assert capsys.readouterr().out.splitlines()[1].split()[:4] == [
-        "documents.pair",
-        "0",
-        "0.0",
-        "10",
-    ]
-    assert not empty.exists()
-
-
-def test_pruning_removes_stale_records_only(pair_folder, pair_records):
-    records = Records(pair_folder)
-    records.add(replace(next(iter(records)), key="old"))
-    assert [record.key for record in stale("documents", records)] == ["old"]
-    assert main(["study", "documents.pair", "--prune", "--results", str(pair_folder)]) == 0
-    assert list(Records(pair_folder)) == list(pair_records)
-
-
-@pytest.mark.parametrize("name", ["nothing", "documents.nothing", "documents.live"])
-def test_an_unknown_or_live_experiment_is_refused(name, capsys):
-    assert main(["study", name, "--dry-run"]) == 1
-    assert name in capsys.readouterr().err

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from copy import deepcopy
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -102,7 +103,7 @@ def continue_training(model: "DRBM", counts: sparse.csr_array) -> None:
     else:
         parameters = model.components_, model.intercept_visible_, model.intercept_hidden_
         machine = Machine.pack(*parameters, model.visible == "binary")
-    history = model.history_ if started else {"reconstruction": [], "regularizer": []}
+    history = deepcopy(model.history_) if started else {"reconstruction": [], "regularizer": []}
     n_steps = math.ceil(counts.shape[0] / model.batch_size)
     with Team(model.n_jobs) as team:
         trainer = _make_trainer(model, machine, counts, team, random)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from mar_theory.study.documents.evaluation import PERPLEXITY, SYNTHETIC
 from mar_theory.study.documents.protocols import AS_PRINTED, METHODS, RECONSTRUCTED, TUNED
-from mar_theory.study.documents.published import CORPORA
+from mar_theory.study.documents.published import CORPORA, SIZES
 from mar_theory.study.runs import SEEDS, Arm, Experiment, Params, Tuning, grid
 
 COLLAPSE_SIZE = 25
@@ -57,6 +57,15 @@ def _collapse() -> Iterator[Arm]:
                 yield Arm(labels, replace(run, extras=(PERPLEXITY,)))
 
 
+def _untrained() -> Iterator[Arm]:
+    """The random weights that the as-printed protocol starts from."""
+    for dataset in CORPORA:
+        for size in SIZES:
+            run = AS_PRINTED.run("RBM", dataset, size)
+            run = run.with_params({"max_steps": 1, "learning_rate": 1e-12})
+            yield Arm({"K": size}, replace(run, extras=("clustering",)), AS_PRINTED.seeds)
+
+
 def _small() -> Iterator[Arm]:
     for size in SMALL_SIZES:
         for dataset in CORPORA:
@@ -102,6 +111,7 @@ def _regularizers() -> Iterator[Arm]:
 
 EXPERIMENTS = {
     "collapse": Experiment("Why the plain RBM is at chance", [*_collapse()]),
+    "untrained": Experiment("A control: the RBM before any training", [*_untrained()]),
     "small": Experiment("Tuned RBM and DRBM with very few units", [*_small()]),
     "training-time": Experiment("The gain against the length of training", [*_training_time()]),
     "skew": Experiment("The gain against class skew, on the synthetic corpus", [*_skew()]),

@@ -1,0 +1,60 @@
+import re
+from dataclasses import replace
+
+import pytest
+
+from mar_theory.cli.main import main
+from mar_theory.study import documents
+from mar_theory.study.planning import stale
+from mar_theory.study.records import Records
+from mar_theory.study.runs import Arm, Experiment
+
+
+def test_a_dry_run_prices_and_trains_nothing(pair_folder, capsys):
+    empty = pair_folder / "empty"
+    assert main(["study", "documents.pair", "--dry-run", "--results", str(empty)]) == 0
+    assert capsys.readouterr().out.splitlines()[1].split()[:4] == [
+        "documents.pair",
+        "0",
+        "0.0",
+        "10",
+    ]
+    assert not empty.exists()
+
+
+def test_progress_and_time_left_are_shown(pair_folder, capsys):
+    empty = str(pair_folder / "empty")
+    assert main(["study", "documents.pair", "--jobs", "1", "--results", empty]) == 0
+    assert re.search(r"10/10 runs: 100%.* spent, 00:00 left", capsys.readouterr().err)
+
+
+def test_a_failed_run_is_named_and_the_rest_are_recorded(tiny_run, tmp_path, monkeypatch, capsys):
+    arms = [Arm({}, tiny_run.with_params({"learning_rate": rate}), (0,)) for rate in (-1.0, 0.01)]
+    monkeypatch.setitem(documents.EXPERIMENTS, "half", Experiment("", arms))
+    assert main(["study", "documents.half", "--jobs", "1", "--results", str(tmp_path)]) == 1
+    assert re.search(r"FAILED drbm\(.*learning_rate=-1", capsys.readouterr().err)
+    assert len(Records(tmp_path)) == 1
+
+
+def test_an_incomplete_family_is_not_pruned(pair_folder, capsys):
+    records = Records(pair_folder)
+    records.add(replace(next(iter(records)), key="old"))
+    assert main(["study", "documents.pair", "--prune", "--results", str(pair_folder)]) == 1
+    assert "nothing was deleted" in capsys.readouterr().err
+    assert Records(pair_folder).get("old")
+
+
+def test_pruning_removes_stale_records_only(pair, pair_folder, pair_records, monkeypatch):
+    for module in ("mar_theory.cli.study", "mar_theory.study.planning"):
+        monkeypatch.setattr(f"{module}.experiments", lambda *names: {"documents.pair": pair})
+    records = Records(pair_folder)
+    records.add(replace(next(iter(records)), key="old"))
+    assert [record.key for record in stale("documents", records)] == ["old"]
+    assert main(["study", "documents.pair", "--prune", "--results", str(pair_folder)]) == 0
+    assert list(Records(pair_folder)) == list(pair_records)
+
+
+@pytest.mark.parametrize("name", ["nothing", "documents.nothing", "documents.live"])
+def test_an_unknown_or_live_experiment_is_refused(name, capsys):
+    assert main(["study", name, "--dry-run"]) == 1
+    assert name in capsys.readouterr().err
