@@ -118,8 +118,7 @@ report.text(f"""
     A setting with several values is chosen by precision@100 on a fifth of the training documents,
     with one seed, for each corpus and each $K$ up to {LARGEST_TUNED_SIZE}; larger models inherit
     those choices. While the best value is the least or the greatest so far, the search goes a step
-    further, so that the edge of a grid does not decide it. @tbl:choices has the outcomes. The test
-    set plays no part in them.
+    further, up to a wide limit. @tbl:choices has the outcomes. The test set plays no part in them.
 """)
 report.table(
     "tbl:protocols",
@@ -136,13 +135,16 @@ runs = tables.titled(report.results("documents.k25"))
 (size,) = runs.K.unique()
 both = tables.beside_published(runs, "precision")
 cells = report.summary(both, "precision", index=["protocol", "method"], columns="corpus")
+untrained = tables.titled(report.results("documents.untrained")).query("K == @size")
+untrained_precision = untrained.set_index("corpus").precision
+cells.loc[("untrained", "RBM"), :] = untrained_precision.map(number)
 cells.loc[("chance", ""), :] = corpora.set_index("corpus").chance.map(number)
 report.table(
     "tbl:first",
     cells.rename_axis(["Protocol", "Model"]),
     caption=f"""Precision@100 (%) at $K$ = {size}, beside the paper's Tables 2–4. Here and below,
     ± is the standard deviation over seeds, and a figure without it has one seed.""",
-    source=runs,
+    source=[runs, untrained],
 )
 
 # %%
@@ -153,10 +155,14 @@ above = precision.RBM.sub(chance, level="corpus")
 assert above["published"].max() < 3 and above["reconstructed"].max() < 10
 assert gain["reconstructed"].min() > 10 > max(gain["as printed"].min(), gain["tuned"].max())
 assert (precision.RBM["tuned"] > precision.DRBM["published"]).all()
+assert (untrained_precision > precision.DRBM["as printed"]).all()
 report.text(f"""
     @tbl:first holds the main result in small. The paper's RBM is within
     {number(above["published"].max())} points of chance on every corpus, so the published gains are
-    over a model that has learned nothing useful. As printed, neither of our models learns much.
+    over a model that has learned nothing useful. As printed, both of our models retrieve worse
+    than the random weights that they start from. The DRBM is the better of the two only because
+    its λ slows that training [@sec:which-regulariser].
+
     The reconstructed protocol shows the paper's pattern: its RBM is {span(above["reconstructed"])}
     points above chance, and the regulariser adds {span(gain["reconstructed"])}. Once both models
     are tuned, the plain RBM beats the published *DRBM* on every corpus, and the regulariser adds

@@ -31,13 +31,21 @@ gain = precision.DRBM - precision.RBM
 reconstructed = gain["reconstructed"].unstack("K")
 small, large = runs.K.min(), runs.K.max()
 assert reconstructed[large].max() < reconstructed[small].min()
+untrained = tables.titled(report.results("documents.untrained")).set_index(["corpus", "K"])
+over_untrained = precision.DRBM["as printed"] - untrained.precision
+by_size = precision.RBM["tuned"].unstack("K")
+assert (by_size[large] < by_size.max(axis=1)).all()
 report.text(f"""
     @tbl:precision and @fig:precision extend @tbl:first to larger models, with the settings of
     @tbl:choices. Under the reconstructed protocol the regulariser adds
     {span(reconstructed[small])} points at $K$ = {small}, and {span(reconstructed[large])} at
     $K$ = {large}: as in the paper, a larger plain RBM escapes the collapse by itself.
-    As printed it adds {span(gain["as printed"])} points over all sizes, and under
-    the tuned protocol {span(gain["tuned"])}.
+    As printed it adds {span(gain["as printed"])} points over all sizes, but that DRBM is above the
+    untrained model in {over_untrained.gt(0).sum() or "none"} of the {len(over_untrained)} cases.
+
+    Under the tuned protocol the regulariser adds {span(gain["tuned"])} points, and validation
+    mostly prefers a small λ. Both tuned models lose precision at $K$ = {large}, where they have
+    neither a search of their own nor longer training.
 """)
 report.table(
     "tbl:precision",
@@ -50,7 +58,8 @@ report.table(
     "tbl:choices",
     tables.choices_table(chosen),
     caption=f"""The λ chosen on validation data, after the rate where that is chosen too. Larger
-    models take the settings of $K$ = {LARGEST_TUNED_SIZE}.""",
+    models take the settings of $K$ = {LARGEST_TUNED_SIZE}. An asterisk marks the limit of a search:
+    as printed, the largest λ all but stops training.""",
     source=chosen,
 )
 report.figure(
@@ -82,7 +91,7 @@ report.text(f"""
     small classes of Reuters [@tbl:classes]. That measure favours the claim: a model at chance
     scores a class's share of the corpus, so any recovery from collapse multiplies a small class's
     precision most. Our mean relative gains, on the {HEAD} large classes against the rest, are
-    {listing(changes)}.
+    {listing(changes)}. The first pair reflects stalled training, as above.
 """)
 report.table(
     "tbl:classes",
@@ -153,6 +162,9 @@ ratio = both.RBM.xs(small, level="K").div(corpora.unigram_perplexity, level="cor
 theirs = ratio["published"]
 assert (abs(theirs[["TDT", "Reuters"]] - 1) < 0.05).all() and theirs["20-News"] < 0.5
 assert (abs(ratio["reconstructed"] - 1) < 0.05).all() and (ratio["as printed"] > 1).all()
+largest = both.xs(large, level="K").loc[["reconstructed", "tuned"]]
+worse = largest.gt(corpora.unigram_perplexity, axis=0, level="corpus").stack()
+assert worse.mean() > 0.5
 report.text(f"""
     Perplexity confirms the collapse [@tbl:perplexity]. At $K$ = {small} the paper's RBM has
     {number(theirs["TDT"], 2)} times the unigram model's perplexity on TDT and
@@ -166,7 +178,9 @@ report.text(f"""
     Contrastive divergence seldom visits states far from the data, and can leave a narrow peak of
     $f$ there, at a state that repeats one word. Such a peak takes probability from real documents
     without harming retrieval, and annealing alone tends to miss it. @tbl:annealing shows by how
-    much.
+    much. At $K$ = {large}, {worse.sum()} of the {len(worse)} reconstructed and tuned models are
+    worse than the unigram model, though all retrieve well. We therefore do not find the paper's
+    steady fall of perplexity with $K$, and would not use such a model as a density.
 """)
 trained = tables.in_order(runs[runs.protocol.ne("as printed") & runs.seed.eq(0)])
 trained = trained.assign(hidden=trained.perplexity / trained.annealing_only)

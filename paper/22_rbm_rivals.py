@@ -34,13 +34,19 @@ footnote = "† marks our approximation of the published method [@sec:deviations
 
 # %%
 theirs = tables.means(rivals, "precision", ["corpus"])
-drbm = tables.means(ours[ours.protocol == "tuned"], "precision", ["corpus"]).DRBM
+tuned = ours[ours.protocol == "tuned"]
+tuned_means = tables.means(tuned, "precision", ["corpus"])
+drbm = tuned_means.DRBM
 lead = drbm - theirs.max(axis=1)
 standings = [
     f"{number(lead[corpus], signed=True)} on {corpus} (against {best})"
     for corpus, best in theirs.idxmax(axis=1).items()
 ]
 assert theirs.loc["20-News", "LDA"] > published.RIVALS["precision"]["DRBM", "20news"]
+assert (drbm - tuned_means.RBM).abs().max() < 1
+on_reuters = [frame[frame.dataset == "reuters"] for frame in (rivals, tuned)]
+best_rival, best_rbm = (frame.groupby("method").clustering.mean().max() for frame in on_reuters)
+assert best_rival > best_rbm + 5
 report.text(f"""
     Every model gets a choice of $K$, among the paper's sizes, and of its main setting, on the same
     validation data [@tbl:rivals-choices]. The RBMs try every size. A rival tries the first three,
@@ -48,15 +54,16 @@ report.text(f"""
 
     Most rivals do better here than in the paper, and on 20-News even LDA is well above the
     published DRBM [@tbl:rivals-precision]. Our tuned DRBM's margin over the best rival, in points
-    of precision, is {listing(standings)}. With one seed each, a gap of a point or two is within the
-    noise, which is greater still in clustering [@tbl:rivals-clustering]. Euclidean distance
+    of precision, is {listing(standings)}. The tuned plain RBM does as well: the two differ by
+    at most {number((drbm - tuned_means.RBM).abs().max())} points. Clustering varies more between
+    seeds, and on Reuters it favours other models [@tbl:rivals-clustering]. Euclidean distance
     handicaps several of the rivals, raw counts above all, so @tbl:rivals-own gives each its own.
 """)
 report.table(
     "tbl:rivals-choices",
     tables.rivals_choices_table(rivals, ours),
     caption="""The size and settings chosen for each model. The prior is that on a topic's words,
-    and DPP-LDA's λ is the weight of its determinant.""",
+    and DPP-LDA's λ is the weight of its determinant. An asterisk marks the limit of a search.""",
     source=[rivals, ours],
 )
 report.table(
@@ -73,7 +80,6 @@ report.table(
     [@xie2015diversifying, Table 10]. {footnote}""",
     source=[rivals, ours],
 )
-tuned = ours[ours.protocol == "tuned"]
 report.table(
     "tbl:rivals-own",
     tables.rivals_table(rivals, tuned, "own_precision", approximate=approximate),

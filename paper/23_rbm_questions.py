@@ -8,7 +8,15 @@ from mar_theory import report
 from mar_theory.report import documents_plots as plots
 from mar_theory.report import documents_tables as tables
 from mar_theory.report import listing, number, span
-from mar_theory.study.documents.questions import COLLAPSE_SIZE, SCARCE_SIZE, SKEWED, UNCHANGED
+from mar_theory.study.documents.published import SIZES
+from mar_theory.study.documents.questions import (
+    COLLAPSE_SIZE,
+    MANY_SEEDS,
+    SCARCE_SIZE,
+    SKEWED,
+    UNCHANGED,
+)
+from mar_theory.study.runs import SEEDS
 
 corpora = tables.titled(report.results("documents.corpora")).set_index("corpus")
 collapse = tables.titled(report.results("documents.collapse"))
@@ -68,9 +76,10 @@ by_skew = tables.titled(report.results("documents.skew"))
 size_gains = tables.gains(by_size, "class_mean", ["corpus", "K"])
 step_gains = tables.gains(by_steps, "class_mean", ["steps"])
 skew_gains = tables.gains(by_skew, "class_mean", ["skew"])
-repeated = [gain for gain in (*size_gains, *step_gains, *skew_gains) if gain.low <= gain.high]
+repeated = [*size_gains, *step_gains, *skew_gains]
 at_scarce = size_gains.xs(SCARCE_SIZE, level="K")
 larger = by_size[by_size.K.gt(SCARCE_SIZE)]
+assert min(gain.low for gain in (*at_scarce, step_gains.iloc[-1])) > 0
 report.text(f"""
     If diversity serves rare classes, it should show in precision averaged over classes, and most
     where units are scarce, classes skewed or training short [@fig:when]. At $K$ = {SCARCE_SIZE} the
@@ -81,9 +90,12 @@ report.text(f"""
     {step_gains.iloc[-1]} after {number(step_gains.index[-1], 0)}. On the synthetic corpus it is
     {skew_gains.iloc[0]} with equal classes and {skew_gains.iloc[-1]} at the greatest skew.
 
-    Of the {len(repeated)} points with several seeds, {sum(gain.low > 0 for gain in repeated)} have
-    an interval above zero and {sum(gain.high < 0 for gain in repeated)} below it. So few seeds give
-    wide intervals, which can miss a small effect.
+    So it is a shortage of units that calls for diversity. Longer training does not replace it, and
+    it needs no long tail: 20-News has none. Of these {len(repeated)} points,
+    {sum(gain.low > 0 for gain in repeated)} have an
+    interval above zero and {sum(gain.high < 0 for gain in repeated)} below it, with no
+    allowance for their number. Models of up to {SCARCE_SIZE} units have {len(MANY_SEEDS)} seeds.
+    Larger ones have {len(SEEDS)}, whose wide intervals can miss a small effect.
 """)
 figure, axes = report.subplots(1, 3, height=2.4)
 for panel, runs, x, label in (
@@ -101,7 +113,7 @@ report.figure(
     "fig:when",
     figure,
     caption=f"""DRBM minus RBM under the tuned protocol, in precision@100 averaged over classes,
-    with 95% intervals of the paired difference where there are several seeds. In the middle and on
+    with 95% intervals of the paired difference. In the middle and on
     the right, $K$ = {SCARCE_SIZE}, and the rate and λ are chosen afresh at each point.""",
     source=[by_size, by_steps, by_skew],
 )
@@ -131,13 +143,16 @@ for protocol, runs in both.items():
     precision = tables.means(runs, "precision", ["corpus", "K"])
     best = precision.RBM.groupby("corpus").max()
     margins[protocol] = precision.DRBM.xs(COLLAPSE_SIZE, level="K") - best
+assert (precision.RBM.xs(SIZES[1], level="K") >= precision.RBM.xs(SIZES[-1], level="K")).all()
 report.text(f"""
     The talk hopes for the expressiveness of a large model at the size of a small one. Against the
-    best plain RBM of any size up to {sizes.K.max()}, the DRBM of {COLLAPSE_SIZE} units is ahead by
-    {span(margins["reconstructed"])} points under the reconstructed protocol, and by
+    best plain RBM of any size up to {sizes.K.max()}, the DRBM of {COLLAPSE_SIZE} units has a margin
+    of {span(margins["reconstructed"])} points under the reconstructed protocol, and of
     {span(margins["tuned"])} when tuned [@fig:small-large]. A tuned plain RBM of {COLLAPSE_SIZE}
     units is itself within {number((best - precision.RBM.xs(COLLAPSE_SIZE, level="K")).max())}
-    points of the best, so there is little for diversity to make up.
+    points of the best, so there is little for diversity to make up. The rule in @tbl:claims is
+    easier, since our RBM of {sizes.K.max()} units is not our best: when tuned, a *plain* RBM of
+    {SIZES[1]} units passes it too.
 """)
 figure, axes = report.subplots(2, 3, height=1.7, sharex=True, sharey="col")
 for row, (protocol, runs) in zip(axes, both.items(), strict=True):

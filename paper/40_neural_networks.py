@@ -81,7 +81,7 @@ decay = report.paired(
 assert n_falling > len(effects) / 2 and gains.max() < 1 < decay.mean
 report.text(rf"""
     The falling side of the talk's curve is there: the largest $\lambda$ lowers the mean accuracy in
-    {n_falling} of the {len(effects)} cases [@fig:mlp-accuracy]. We do not find its rising side.
+    {n_falling} of the {len(effects)} cases [@fig:mlp-accuracy]. Its rising side is faint.
     The $\lambda$ chosen on validation changes test accuracy by
     {report.number(gains.min(), signed=True)} to {report.number(gains.max(), signed=True)} points.
     The interval lies above zero in {n_better or "none"} of the {len(effects)} cases

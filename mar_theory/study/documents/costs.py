@@ -11,7 +11,10 @@ _RIVAL = {"lda": 23, "dpp-lda": 17, "pytm": 19, "lida": 20, "docnade": 10, "pv":
 def cost(run: Run) -> float:
     size = run.params.get("n_components", 50)
     if run.model == "drbm":
-        milliseconds = (0.9 + size / 30) * (1.5 if run.params.get("solver") == "alternating" else 1)
+        milliseconds = 0.9 + size / 30
+        if run.params.get("solver") == "alternating":
+            interval = run.params.get("regularizer_interval", 1)
+            milliseconds = 1.7 * milliseconds + size**2 / 2500 / interval
         steps = run.params.get("max_steps") or 3000
         return steps * milliseconds / 1000 * _CORPUS[run.dataset] ** 0.5
     return _RIVAL.get(run.model, 3) * (0.5 + size / 100) * _CORPUS[run.dataset]
