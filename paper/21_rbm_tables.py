@@ -180,7 +180,7 @@ report.text(f"""
     without harming retrieval, and annealing alone tends to miss it. @tbl:annealing shows by how
     much. At $K$ = {large}, {worse.sum()} of the {len(worse)} reconstructed and tuned models are
     worse than the unigram model, though all retrieve well. We therefore do not find the paper's
-    steady fall of perplexity with $K$, and would not use such a model as a density.
+    fall of perplexity at large $K$, and would not use such a model as a density.
 """)
 trained = tables.in_order(runs[runs.protocol.ne("as printed") & runs.seed.eq(0)])
 trained = trained.assign(hidden=trained.perplexity / trained.annealing_only)

@@ -8,6 +8,7 @@ from mar_theory import report
 from mar_theory.report import documents_plots as plots
 from mar_theory.report import documents_tables as tables
 from mar_theory.report import listing, number, span
+from mar_theory.report.documents_findings import HEAD
 from mar_theory.study.documents.published import SIZES
 from mar_theory.study.documents.questions import (
     COLLAPSE_SIZE,
@@ -91,7 +92,8 @@ report.text(f"""
     {skew_gains.iloc[0]} with equal classes and {skew_gains.iloc[-1]} at the greatest skew.
 
     So it is a shortage of units that calls for diversity. Longer training does not replace it, and
-    it needs no long tail: 20-News has none. Of these {len(repeated)} points,
+    it needs no long tail: 20-News has none. Where there is one, the gain goes to the small
+    classes, as the paper says. Of the {len(repeated)} points in @fig:when,
     {sum(gain.low > 0 for gain in repeated)} have an
     interval above zero and {sum(gain.high < 0 for gain in repeated)} below it, with no
     allowance for their number. Models of up to {SCARCE_SIZE} units have {len(MANY_SEEDS)} seeds.
@@ -124,6 +126,9 @@ figure, axes = report.subplots(1, len(SKEWED), height=2.2, sharey=True)
 for panel, (corpus, group) in zip(axes, scarce.groupby("corpus", sort=False), strict=True):
     plots.class_gains(panel, group, corpora.class_sizes[corpus])
     panel.set(title=corpus, xlabel="Documents in the class")
+    by_class = tables.class_means(group).loc["tuned"]
+    gain = by_class.loc["DRBM"] - by_class.loc["RBM"]
+    assert gain.iloc[HEAD:].mean() > gain.iloc[:HEAD].mean() + 3
 axes[0].set_ylabel("Gain in precision@100 (points)")
 report.figure(
     "fig:class-gains",
@@ -198,7 +203,7 @@ report.text(f"""
     Under the tuned protocol all take the same kind of step. Precision is then
     {number(tuned["none"])}% with none, {number(tuned["gamma"])}% with Γ and
     {span(tuned.drop(["none", "gamma"]))}% with the others. At this size Γ is as good as any, and a
-    plain penalty is as good as Γ. At larger sizes Γ goes flat [@fig:gamma-flat].
+    plain penalty comes close. At larger sizes Γ goes flat [@fig:gamma-flat].
 """)
 cells = choices.groupby(["protocol", "corpus"], sort=False)
 figure, axes = report.subplots(1, cells.ngroups, height=2, width=5, sharey=True)

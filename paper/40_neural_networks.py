@@ -111,8 +111,8 @@ assert effects.widening["Talk's algorithm", largest.units.max()].mean < 0.1
 report.text(rf"""
     The largest $\lambda$ widens the mean angle in {n_wider} of the {len(effects)} cases
     [@fig:mlp-angles]. $\Gamma$ itself loses its grip as the layer grows, and with
-    {largest.units.max()} units it does nothing at any $\lambda$ that we tried: it lies on its floor
-    of $-\pi^2/4$, where its gradient vanishes [@sec:tighter]. The determinant bound works at
+    {largest.units.max()} units it does next to nothing at any $\lambda$ that we tried: it lies on
+    its floor of $-\pi^2/4$, where its gradient vanishes [@sec:tighter]. The determinant bound works at
     every size.
 
     There is also little to widen. Without the regulariser the mean angle is already between

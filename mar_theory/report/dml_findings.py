@@ -7,6 +7,7 @@ from mar_theory.report.formats import paired
 from mar_theory.report.frames import results
 from mar_theory.study.dml.experiments import (
     AS_IN_THE_TALK,
+    MOST_TARGETS_ON_NEWS,
     PRINCIPAL_COMPONENTS,
     PROTOCOLS,
     SIZES,
@@ -31,7 +32,8 @@ DEVIATIONS = (
     "defaults were chosen on the same validation data.",
     f"LMNN, ITML, DML-eig and Seraph run on {PRINCIPAL_COMPONENTS} principal components for a "
     "fixed number of iterations. Except for DML-eig they are solved by L-BFGS, not by their "
-    "authors' algorithms, and LMNN sees only the nearest impostors.",
+    "authors' algorithms, and LMNN sees only the nearest impostors. To save time its search on "
+    f"20-News stops at {MOST_TARGETS_ON_NEWS} target neighbours, where it was still improving.",
 )
 
 

@@ -13,6 +13,8 @@ AS_IN_THE_TALK, TUNED = "as in the talk", "tuned"
 TABLE_SIZES = {"20news": 50, "15scenes": 50, "6activities": 10}
 SIZES = (5, 10, 20, 50, 100)
 PRINCIPAL_COMPONENTS = 200
+# With more, one fit of LMNN takes several minutes.
+MOST_TARGETS_ON_NEWS = 30
 _REDUCED = {"principal_components": PRINCIPAL_COMPONENTS}
 
 
@@ -97,6 +99,16 @@ RIVALS: dict[str, tuple[str, Params]] = {
 }
 
 
+def _rival_search(model: str, dataset: str) -> list[Tuning]:
+    if model not in _SEARCHES:
+        return []
+    search = _SEARCHES[model]
+    if (model, dataset) == ("lmnn", "20news"):
+        targets = [n for n in search.ladders["n_neighbors"] if n <= MOST_TARGETS_ON_NEWS]
+        search = replace(search, ladders={**search.ladders, "n_neighbors": targets})
+    return [search]
+
+
 def _with_and_without(dataset: str, protocol: str, k: int) -> Iterator[Arm]:
     """Two arms that differ in λ alone. Both searches run at the tables' k, for every k."""
     settings, labels = PROTOCOLS[protocol], {"protocol": protocol, "k": k}
@@ -132,7 +144,7 @@ EXPERIMENTS = {
             Arm(
                 {"method": method, "reduced": bool(options)},
                 Run("dml", dataset, model, options=options),
-                tuning=[_SEARCHES[model]] if model in _SEARCHES else [],
+                tuning=_rival_search(model, dataset),
             )
             for dataset in TABLE_SIZES
             for method, (model, options) in RIVALS.items()
