@@ -112,8 +112,8 @@ report.text(rf"""
     The largest $\lambda$ widens the mean angle in {n_wider} of the {len(effects)} cases
     [@fig:mlp-angles]. $\Gamma$ itself loses its grip as the layer grows, and with
     {largest.units.max()} units it does next to nothing at any $\lambda$ that we tried: it lies on
-    its floor of $-\pi^2/4$, where its gradient vanishes [@sec:tighter]. The determinant bound works at
-    every size.
+    its floor of $-\pi^2/4$, where its gradient vanishes [@sec:tighter]. The determinant bound
+    works at every size.
 
     There is also little to widen. Without the regulariser the mean angle is already between
     {plain.mean_angle.min():.0f}° and {plain.mean_angle.max():.0f}°, because the units start from

@@ -52,7 +52,8 @@ def choices(runs: pd.DataFrame, names: dict[str, str]) -> pd.DataFrame:
 
     def describe(chosen: Iterable[dict[str, object]]) -> str:
         settings = next(iter(chosen)).items()
-        return ", ".join(f"{names[name]} {value}".strip() for name, value in settings) or MISSING
+        words = (f"{names[name]} {value}".strip().removesuffix(".0") for name, value in settings)
+        return ", ".join(words) or MISSING
 
     tuned = runs[runs.chosen.map(bool) & (runs.method != "DML")]
     cells = tuned.groupby(["row", "dataset"], sort=False).chosen.agg(describe).unstack()
