@@ -10,14 +10,14 @@ from mar_theory.report import documents_tables as tables
 from mar_theory.report import findings, listing, number, span
 from mar_theory.report.claims import Verdict
 from mar_theory.report.documents_findings import SUPPORT
-from mar_theory.study.documents.questions import SCARCE_SIZE, SKEWED
+from mar_theory.study.documents.questions import SCARCE_SIZE
 
 claims = findings.claims()
 verdicts = Counter(claim.verdict for part in claims.values() for claim in part)
 
-scarce = report.results("documents.small").query(f"K == {SCARCE_SIZE} and dataset in {SKEWED}")
+scarce = report.results("documents.small").query(f"K == {SCARCE_SIZE}")
 scarce = tables.means(scarce, "class_mean", ["dataset"])
-tally = listing(f"{verdicts[verdict]} are {verdict}" for verdict in Verdict if verdicts[verdict])
+tally = listing(f"{verdicts[verdict]} {verdict}" for verdict in Verdict if verdicts[verdict])
 
 runs = tables.beside_published(report.results("documents.k25"), "precision")
 precision = tables.means(runs, "precision", ["protocol", "corpus"])
@@ -33,16 +33,16 @@ report.text(f"""
     wide, even angles. We reimplement it for restricted Boltzmann machines (RBMs), metric learning
     and perceptrons, and test the claims of the paper that introduced it and of a talk that extends
     it. Its central theorem holds: small steps up a determinant bound widen the angles. Some
-    neighbouring statements are false as printed, and we correct them. The paper's large gains in
-    document retrieval can be reproduced, though not from its printed settings: with
-    {runs.K.iloc[0]} hidden units the regulariser adds {span(gain["reconstructed"], 0)} points of
-    precision. But the RBM that it improves has collapsed, and the published one is within
-    {number((precision.RBM["published"] - chance).max())} points of chance. A well-trained RBM of
-    that size, with no regulariser, beats the published diversified model on all three corpora, and
-    then gains {span(gain["tuned"])} points from diversity. Diversity does help
-    where units are scarce: with {SCARCE_SIZE}, it adds {span(scarce.DRBM - scarce.RBM, 0)} points
-    to the precision averaged over classes on the two skewed corpora.
-    Of {verdicts.total()} claims, by stated rules, {tally}.
+    neighbouring statements are false as printed, and we correct them. Gains in document retrieval
+    as large as the paper's do not come from its printed settings. They appear in a setting that we
+    sought for them, with a tighter bound in place of the paper's: {span(gain["reconstructed"], 0)}
+    points of precision with {runs.K.iloc[0]} hidden units. But the RBM that they improve has
+    collapsed, and the published one of that size is within
+    {number((precision.RBM["published"] - chance).max())} points of chance. A well-trained RBM, with
+    no regulariser, beats the published diversified model on all three corpora, and then gains
+    {span(gain["tuned"])} points from diversity. Diversity does help where units are scarce: most
+    at {SCARCE_SIZE}, where it adds {span(scarce.DRBM - scarce.RBM)} points to the precision
+    averaged over classes. Of {verdicts.total()} claims, stated rules find {tally}.
     :::
 """)
 
@@ -62,9 +62,12 @@ report.text(f"""
 report.text(f"""
     Each claim in @tbl:claims has a rule, which the build applies to our results. A claim is
     *replicated* if every check passes, *not replicated* if none does, and otherwise *partly
-    replicated*. For the document models a check is a whole protocol [@sec:protocols], which passes
-    if {SUPPORT:.0%} of its cases do. "Not replicated" describes our experiments, whose data and
-    settings cannot be the authors' in every detail.
+    replicated*. It is *not testable* if it concerns data that we lack. For the document models a
+    check is a whole protocol [@sec:protocols], which passes if {SUPPORT:.0%} of its cases do. So an
+    effect that is large in small models and absent from large ones fails, as the reconstructed gain
+    in retrieval does. "Not replicated" describes our experiments, whose data and settings cannot be
+    the authors' in every detail. The rules were not fixed before the experiments, so each stands
+    beside its counts.
 """)
 report.table(
     "tbl:claims",

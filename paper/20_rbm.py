@@ -112,6 +112,9 @@ report.figure(
 #   shows how the result can arise and is not independent evidence for it.
 # - **Tuned** trains both models as well as we can. The rate is chosen for the plain RBM and then
 #   given to the DRBM, so that the pair differ in $\lambda$ alone.
+#
+# Under the first two, as in the paper, the DRBM also has a solver of its own. @sec:sensitivity and
+# @sec:collapse separate its effect from the regulariser's.
 
 # %%
 report.text(f"""

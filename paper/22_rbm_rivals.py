@@ -90,18 +90,26 @@ report.table(
 )
 
 # %% [markdown]
-# ## Sensitivity to $\lambda$
+# ## Sensitivity to $\lambda$ {#sec:sensitivity}
 
 # %%
 sweep = tables.titled(report.results("documents.sensitivity"))
 curves = sweep.pivot_table("precision", index=["protocol", "corpus"], columns="diversity")
 rise = curves.max(axis=1) - curves[0]
 fall = curves.max(axis=1) - curves[curves.columns.max()]
+plain = tables.means(sizes[sizes.K.eq(SENSITIVITY_SIZE)], "precision", ["protocol", "corpus"]).RBM
+solver = curves.loc["reconstructed", 0] - plain["reconstructed"]
+assert rise["reconstructed"].drop("TDT").max() < 1 < solver.drop("TDT").min()
 report.text(f"""
     The paper finds that precision rises with λ and then falls. Under the reconstructed protocol it
     rises by {span(rise["reconstructed"])} points from λ = 0 to its peak, and falls by
     {span(fall["reconstructed"])} at the largest λ [@fig:sensitivity]. Under the tuned one it rises
     by {span(rise["tuned"])} and falls by {span(fall["tuned"])}.
+
+    The reconstructed sweep keeps the DRBM's alternating solver at λ = 0, so that point is not the
+    RBM of @tbl:precision. The solver alone changes precision by
+    {listing(f"{number(value, signed=True)} on {name}" for name, value in solver.items())}. At this
+    size, then, the DRBM owes its lead to the regulariser on TDT only.
 """)
 figure, axes = report.subplots(1, 3, height=2.2)
 for panel, (corpus, group) in zip(axes, sweep.groupby("corpus", sort=False), strict=True):
@@ -154,14 +162,15 @@ quality = {
 }
 coherence = tables.means(topics, "coherence", ["protocol"])
 distinct = tables.means(topics, "topic_diversity", ["protocol"])
+assert (coherence.DRBM <= coherence.RBM).all()
+assert tables.gains(topics, "topic_diversity", ["protocol"])["tuned"].low < 0
 report.text(f"""
     The collapsed RBM repeats itself, as the paper's does:
     {number(distinct.RBM["reconstructed"], 0)}% of its top words are distinct, against
     {number(distinct.DRBM["reconstructed"], 0)}% with the regulariser. Tuned, the shares are
     {number(distinct.RBM["tuned"], 0)}% and {number(distinct.DRBM["tuned"], 0)}%
-    [@tbl:topic-quality]. Distinct is not the same as readable:
-    the regulariser takes the tuned model's coherence from {number(coherence.RBM["tuned"], 2)} to
-    {number(coherence.DRBM["tuned"], 2)}.
+    [@tbl:topic-quality], which is within the spread over seeds. Distinct is not the same as
+    readable: under neither protocol does the regulariser raise the words' coherence.
 """)
 report.table(
     "tbl:topic-quality",

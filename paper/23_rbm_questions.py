@@ -11,6 +11,7 @@ from mar_theory.report import listing, number, span
 from mar_theory.report.documents_findings import HEAD
 from mar_theory.study.documents.published import SIZES
 from mar_theory.study.documents.questions import (
+    ALTERNATING,
     COLLAPSE_SIZE,
     MANY_SEEDS,
     SCARCE_SIZE,
@@ -38,7 +39,9 @@ report.text(f"""
     One change cures this. Starting the visible biases at the log frequencies puts the reconstructed
     RBM {span(above["reconstructed", cure])} points above chance, where the other changes leave it
     within {number(others.max())}. The regulariser cures the same fault in another way, by
-    forbidding the units to agree. The paper does not state its initial values, so we cannot be sure
+    forbidding the units to agree; the DRBM's solver without it stays within
+    {number(above["reconstructed", ALTERNATING].max())} points of chance.
+    The paper does not state its initial values, so we cannot be sure
     that this is what happened there, but its precision and perplexity are those of this failure.
 """)
 panels = {
@@ -79,19 +82,23 @@ step_gains = tables.gains(by_steps, "class_mean", ["steps"])
 skew_gains = tables.gains(by_skew, "class_mean", ["skew"])
 repeated = [*size_gains, *step_gains, *skew_gains]
 at_scarce = size_gains.xs(SCARCE_SIZE, level="K")
+at_fewest = size_gains.xs(by_size.K.min(), level="K")
+assert all(few.mean < ten.mean for few, ten in zip(at_fewest, at_scarce, strict=True))
 larger = by_size[by_size.K.gt(SCARCE_SIZE)]
 assert min(gain.low for gain in (*at_scarce, step_gains.iloc[-1])) > 0
 report.text(f"""
     If diversity serves rare classes, it should show in precision averaged over classes, and most
     where units are scarce, classes skewed or training short [@fig:when]. At $K$ = {SCARCE_SIZE} the
     gain in that measure is {listing(f"{gain} on {name}" for name, gain in at_scarce.items())}, in
-    points with 95% paired intervals; @fig:class-gains divides it among the classes. With more units
+    points with 95% paired intervals; @fig:class-gains divides it among the classes. At
+    $K$ = {by_size.K.min()} it is {span([gain.mean for gain in at_fewest])}, and with more units
     it is {span([gain.mean for gain in tables.gains(larger, "class_mean", ["corpus", "K"])])}. On
     Reuters it is {step_gains.iloc[0]} after {number(step_gains.index[0], 0)} minibatches and
     {step_gains.iloc[-1]} after {number(step_gains.index[-1], 0)}. On the synthetic corpus it is
     {skew_gains.iloc[0]} with equal classes and {skew_gains.iloc[-1]} at the greatest skew.
 
-    So it is a shortage of units that calls for diversity. Longer training does not replace it, and
+    So it is a shortage of units that calls for diversity, though with very few the gain is less.
+    Longer training does not replace it, and
     it needs no long tail: 20-News has none. Where there is one, the gain goes to the small
     classes, as the paper says. Of the {len(repeated)} points in @fig:when,
     {sum(gain.low > 0 for gain in repeated)} have an
@@ -155,9 +162,8 @@ report.text(f"""
     of {span(margins["reconstructed"])} points under the reconstructed protocol, and of
     {span(margins["tuned"])} when tuned [@fig:small-large]. A tuned plain RBM of {COLLAPSE_SIZE}
     units is itself within {number((best - precision.RBM.xs(COLLAPSE_SIZE, level="K")).max())}
-    points of the best, so there is little for diversity to make up. The rule in @tbl:claims is
-    easier, since our RBM of {sizes.K.max()} units is not our best: when tuned, a *plain* RBM of
-    {SIZES[1]} units passes it too.
+    points of the best, so there is little for diversity to make up. A tuned DRBM of {SIZES[1]}
+    units does reach the RBM of {sizes.K.max()}, but so does the plain RBM of {SIZES[1]}.
 """)
 figure, axes = report.subplots(2, 3, height=1.7, sharex=True, sharey="col")
 for row, (protocol, runs) in zip(axes, both.items(), strict=True):
@@ -192,7 +198,8 @@ angle = choices.groupby(["protocol", "regularizer"]).mean_angle.mean()
 assert angle["reconstructed", "gamma"] > 85
 assert tuned.max() - tuned[["gamma", "orthogonality"]].min() < 3
 report.text(f"""
-    On Reuters under the reconstructed protocol, precision is {number(rescued["none"])}% with no
+    On Reuters at $K$ = {COLLAPSE_SIZE}, under the reconstructed protocol, precision is
+    {number(rescued["none"])}% with no
     regulariser, {number(rescued["gamma"])}% with Γ, {span(rescued[["det", "rms", "omega"]])}% with
     the tighter bounds or Ω itself, and {number(rescued["orthogonality"])}% with a plain penalty on
     squared cosines [@fig:regularisers]. Γ does keep the units apart, at a mean angle of
@@ -200,7 +207,7 @@ report.text(f"""
     its gradient points mostly along each unit, and the printed step then damps the data's gradient.
     We drop that radial part for the other regularisers, so this case compares steps as well.
 
-    Under the tuned protocol all take the same kind of step. Precision is then
+    Under the tuned protocol all take the same kind of step. At $K$ = {SCARCE_SIZE}, precision is
     {number(tuned["none"])}% with none, {number(tuned["gamma"])}% with Γ and
     {span(tuned.drop(["none", "gamma"]))}% with the others. At this size Γ is as good as any, and a
     plain penalty comes close. At larger sizes Γ goes flat [@fig:gamma-flat].

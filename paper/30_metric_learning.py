@@ -7,8 +7,8 @@
 # subject to $\lVert Az \rVert^2 \ge 1$ on all of $\mathcal D$. The slides do not say how that
 # constraint is enforced. We relax it to a hinge of weight $C$, and minimise
 #
-# $$ \frac{1}{\lvert \mathcal S \rvert} \sum_{\mathcal S} \lVert Az \rVert^2
-# + \frac{C}{\lvert \mathcal D \rvert} \sum_{\mathcal D} \max\left(0, 1 - \lVert Az \rVert^2\right)
+# $$ \frac{1}{\left|\mathcal S\right|} \sum_{\mathcal S} \lVert Az \rVert^2
+# + \frac{C}{\left|\mathcal D\right|} \sum_{\mathcal D} \max\left(0, 1 - \lVert Az \rVert^2\right)
 # - \lambda R(A), $$ {#eq:dml}
 #
 # where $R$ is a lower bound on $\Omega$. This is MAR-DML, and with $\lambda = 0$ it is the talk's

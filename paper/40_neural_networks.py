@@ -85,7 +85,8 @@ report.text(rf"""
     The $\lambda$ chosen on validation changes test accuracy by
     {report.number(gains.min(), signed=True)} to {report.number(gains.max(), signed=True)} points.
     The interval lies above zero in {n_better or "none"} of the {len(effects)} cases
-    [@tbl:mlp-gain]. Weight decay, by comparison, gives the plain network {decay} points under Adam.
+    [@tbl:mlp-gain]. By comparison, weight decay with its own, higher rate gives the plain network
+    {decay} points under Adam.
     The full corpus is many times larger, the authors' features and settings are unknown to us, and
     either might change the picture.
 """)

@@ -28,8 +28,13 @@ DEVIATIONS = (
     f"To save time, models of more than {LARGEST_TUNED_SIZE} units inherit the settings chosen at "
     f"{LARGEST_TUNED_SIZE}. The as-printed protocol has one seed, and so has perplexity from "
     f"$K$ = {COSTLY_PERPLEXITY_SIZE} on.",
-    "Against the rivals, every model has the $K$ that is best on validation data. The paper's RBM "
-    "and DRBM rows are the best test scores over all its sizes.",
+    "Against the rivals, $K$ is chosen on validation data. The RBMs try every size, and a rival "
+    "the first three and then larger ones while it improves. The paper's RBM and DRBM rows are "
+    "the best test scores over all its sizes.",
+    "The sweep over λ and the topics leave out the as-printed protocol, whose models learn next "
+    "to nothing. The $K$ of the table of classes and the choice of five units are our own.",
+    "Perplexity is estimated by annealing with a search for peaks [@sec:rbm-tables], at reduced "
+    "effort. It can be much higher than annealing alone would report.",
     *(
         f"{rival.title}: {rival.approximation}"
         for rival in BASELINES.values()
@@ -46,7 +51,8 @@ def claims() -> list[Claim]:
     gain = (precision.DRBM - precision.RBM).unstack("K")
     first, second, *_, last = published.SIZES
     small, large = precision.DRBM.xs(second, level="K"), precision.RBM.xs(last, level="K")
-    topics = tables.means(results("documents.topics"), "topic_diversity", ["protocol"])
+    small_plain = precision.RBM.xs(second, level="K")
+    topics = tables.gains(results("documents.topics"), "topic_diversity", ["protocol"])
     gains_a_point = "A point above the RBM and above no training, for each corpus and $K$"
     return [
         _claim(
@@ -87,8 +93,9 @@ def claims() -> list[Claim]:
         _claim(
             "A small diverse model is as good as a large plain one",
             "Paper, §4.2; talk",
-            f"The DRBM at $K$ = {second} reaches the RBM at {last}, on each corpus",
-            small >= large,
+            f"The DRBM at $K$ = {second} reaches the RBM at {last}, and the RBM at {second} "
+            "does not, on each corpus",
+            (small >= large) & (small_plain < large),
             "fig:small-large",
         ),
         *(
@@ -111,8 +118,8 @@ def claims() -> list[Claim]:
         _claim(
             "The DRBM's topics are less redundant",
             "Paper, Table 14",
-            "More distinct top words, on 20-News",
-            topics.DRBM > topics.RBM,
+            "More distinct top words on 20-News, with a 95% interval above zero",
+            topics.map(lambda gain: gain.low > 0),
             "tbl:topics",
         ),
     ]
@@ -148,7 +155,7 @@ def _holds_its_rank(runs: pd.DataFrame, score: str) -> pd.Series:
     ahead_there = (theirs.loc[names] > theirs.loc["DRBM"]).sum()
     rivals = tables.means(results("documents.rivals"), score, ["dataset"])[names]
     chosen = tables.at_chosen_size(runs, results("documents.size-choice"))
-    ours = tables.means(chosen, score, ["protocol", "dataset"]).DRBM
+    ours = tables.means(tables.in_order(chosen), score, ["protocol", "dataset"]).DRBM
     passed = [
         (rivals.loc[name] > value).sum() <= ahead_there[name] for (_, name), value in ours.items()
     ]

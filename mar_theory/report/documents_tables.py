@@ -168,7 +168,8 @@ def rivals_table(
             columns[TITLES[name], PUBLISHED] = theirs
         columns[TITLES[name], "here"] = cells[name]
     marked = {title: f"{title} †" for title in approximate}
-    return pd.DataFrame(columns, index=cells.index).rename(marked).rename_axis("Model")
+    shown = pd.DataFrame(columns, index=cells.index).rename(marked).rename_axis("Model")
+    return shown if table else shown.droplevel(1, axis=1)
 
 
 def rivals_choices_table(rivals: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from mar_theory.report.claims import Claim, judge
+from mar_theory.report.claims import Claim, Verdict, judge
 from mar_theory.report.formats import paired
 from mar_theory.report.frames import results
 from mar_theory.study.mlp.experiments import EPOCHS, LARGEST_EXACT, TUNING_SIZE
@@ -71,9 +71,10 @@ def claims() -> list[Claim]:
         Claim(
             statement="A proper λ gives a perceptron its best accuracy on TIMIT",
             origin="Talk, empirical corroboration",
-            rule="The λ that validates best beats λ = 0 on test, with a 95% interval above zero",
+            rule="Needs the licensed corpus. On its sample, the λ that validates best beats λ = 0, "
+            "with a 95% interval above zero",
             evidence=f"{sum(better)} of {len(better)} sizes and protocols, on stand-in data",
-            verdict=judge(better),
+            verdict=Verdict.NOT_TESTABLE,
             see="tbl:mlp-gain",
         ),
         Claim(

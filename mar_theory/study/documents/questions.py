@@ -18,6 +18,7 @@ SKEWS = (0, 0.6, 1.2, 1.8)
 MANY_SEEDS = range(10)
 
 UNCHANGED = "unchanged"
+ALTERNATING = "the DRBM’s solver"
 _FREQUENCY_BIASES = {"α from word frequencies": {"visible_bias_init": "frequency"}}
 
 
@@ -39,6 +40,7 @@ _CHANGES: dict[str, dict[str, Params]] = {
         "rate as printed": _swap(AS_PRINTED.shared, "learning_rate"),
         "steps as printed": _swap(AS_PRINTED.shared, "max_steps"),
         "β’s gradient with D": {"hidden_bias_gradient": "exact"},
+        ALTERNATING: {"solver": "alternating"},
         **_FREQUENCY_BIASES,
     },
 }
