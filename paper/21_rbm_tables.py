@@ -16,13 +16,7 @@ from mar_theory.study.documents.experiments import COSTLY_PERPLEXITY_SIZE
 from mar_theory.study.documents.protocols import LARGEST_TUNED_SIZE
 
 corpora = tables.titled(report.results("documents.corpora")).set_index("corpus")
-runs = tables.titled(
-    report.results("documents.k25"),
-    report.results("documents.k50"),
-    report.results("documents.k100"),
-    report.results("documents.k200"),
-    report.results("documents.k500"),
-)
+runs = tables.all_sizes()
 
 # %%
 cell = ["protocol", "corpus", "K"]

@@ -21,13 +21,7 @@ from mar_theory.study.documents import published
 from mar_theory.study.documents.experiments import PLANTED_SIZE, SENSITIVITY_SIZE, TOPICS_SIZE
 
 rivals = tables.titled(report.results("documents.rivals"))
-sizes = tables.titled(
-    report.results("documents.k25"),
-    report.results("documents.k50"),
-    report.results("documents.k100"),
-    report.results("documents.k200"),
-    report.results("documents.k500"),
-)
+sizes = tables.all_sizes()
 ours = tables.at_chosen_size(sizes, report.results("documents.size-choice"))
 approximate = [rival.title for rival in BASELINES.values() if rival.approximation]
 footnote = "† marks our approximation of the published method [@sec:deviations]."

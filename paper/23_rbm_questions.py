@@ -66,13 +66,7 @@ report.figure(
 # ## When does diversity help a well-trained model? {#sec:when}
 
 # %%
-sizes = tables.titled(
-    report.results("documents.k25"),
-    report.results("documents.k50"),
-    report.results("documents.k100"),
-    report.results("documents.k200"),
-    report.results("documents.k500"),
-)
+sizes = tables.all_sizes()
 by_size = tables.titled(report.results("documents.small"), sizes.query("protocol == 'tuned'"))
 by_size = tables.in_order(by_size)
 by_steps = tables.titled(report.results("documents.training-time"))

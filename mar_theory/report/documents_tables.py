@@ -14,6 +14,7 @@ from mar_theory.study.runs import Params
 TITLES = {"tdt": "TDT", "20news": "20-News", "reuters": "Reuters", "synthetic": "synthetic"}
 PUBLISHED = "published"
 COLUMNS = (PUBLISHED, *(protocol.name for protocol in PROTOCOLS))
+BY_SIZE = [f"documents.k{size}" for size in published.SIZES]
 
 _WORDS = {
     "adam": "Adam",
@@ -64,7 +65,7 @@ def protocols_table(defaults: Params) -> pd.DataFrame:
 
 
 def all_sizes() -> pd.DataFrame:
-    return titled(*(results(f"documents.k{size}") for size in published.SIZES))
+    return titled(*map(results, BY_SIZE))
 
 
 def at_chosen_size(runs: pd.DataFrame, held_out: pd.DataFrame) -> pd.DataFrame:

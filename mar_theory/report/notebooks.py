@@ -17,6 +17,7 @@ from nbformat import NotebookNode
 
 from mar_theory.files import write_atomically
 from mar_theory.locations import PAPER
+from mar_theory.report.documents_tables import BY_SIZE
 from mar_theory.study.families import experiments
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -42,7 +43,8 @@ def experiments_used(source: Path) -> set[str]:
     code = source.read_text(encoding="utf-8")
     if re.search(r"^from mar_theory.report import .*\bfindings\b", code, re.MULTILINE):
         return set(experiments())  # The verdicts and the computing statement draw on everything.
-    return set(re.findall(r"\b(?:results|trials)\(\s*\"(\w+\.[\w-]+)\"", code))
+    named = set(re.findall(r"\b(?:results|trials)\(\s*\"(\w+\.[\w-]+)\"", code))
+    return named.union(BY_SIZE) if "all_sizes()" in code else named
 
 
 def execute(source: Path, environment: Mapping[str, str]) -> NotebookNode:

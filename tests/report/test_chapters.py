@@ -48,6 +48,7 @@ def test_recomputing_a_chapter_covers_what_it_reads():
     (summary,), (networks,) = chapters(["00"]), chapters(["40"])
     assert {"documents.k500", "dml.sizes", "mlp.gap"} <= experiments_used(summary)
     assert experiments_used(networks) == {"mlp.accuracy", "mlp.gap", "mlp.live"}
+    assert {"documents.k25", "documents.k500"} <= experiments_used(*chapters(["21"]))
 
 
 def test_the_figures_folder_holds_just_the_figures_shown(markdown):
