@@ -44,13 +44,14 @@ def build(
         environment[NO_PREVIEWS_VARIABLE] = "1"
     with tqdm(total=len(sources), unit="chapter", disable=not progress) as bar:
         notebooks = execute(sources, environment, jobs=jobs, on_chapter=bar.update)
-    for name, notebook in notebooks.items():
-        store(readable(notebook), out / "notebooks" / f"{name}.ipynb")
+    lessons = {name: readable(notebook) for name, notebook in notebooks.items()}
+    for name, lesson in lessons.items():
+        store(lesson, out / "notebooks" / f"{name}.ipynb")
     markdown = manuscript(notebooks)
     pages = typeset(markdown, out, excerpt=bool(only))
     if refresh:
         for source in sources:
-            store(readable(notebooks[source.stem]), source.with_suffix(".ipynb"))
+            store(lessons[source.stem], source.with_suffix(".ipynb"))
         for name in figures_shown(markdown):
             write_atomically(FIGURES / name, (out / "figures" / name).read_bytes())
         if not only:

@@ -65,7 +65,7 @@ class Tuning:
 
     With no `candidates`, the search starts from what an earlier one chose for the settings on its
     `ladders`. A choice made on cheap runs can so be confirmed on costly ones. The trials measure
-    `extras` too.
+    `extras` too. With `minimize`, the lowest score is the best, as for a perplexity.
     """
 
     candidates: Sequence[Params]
@@ -75,6 +75,7 @@ class Tuning:
     seeds: Sequence[int] = (0,)
     margin: float | None = None
     extras: tuple[str, ...] = ()
+    minimize: bool = False
 
     def __post_init__(self) -> None:
         if not self.seeds:
@@ -93,10 +94,11 @@ class Tuning:
         return [replace(tried, seed=seed) for seed in self.seeds]
 
     def merit(self, scores: Sequence[Mapping[str, float]]) -> float:
-        """A candidate's mean score over its trials. A trial that diverged has no scores."""
+        """A candidate's mean score, signed so that higher is better. A diverged trial has none."""
         if not all(scores):
             return -math.inf
-        return fmean(each[self.score] for each in scores)
+        mean = fmean(each[self.score] for each in scores)
+        return -mean if self.minimize else mean
 
     def best(self, tried: Sequence[Tried]) -> Params:
         return max(tried, key=lambda each: each.merit).candidate

@@ -85,6 +85,20 @@ def test_a_choice_at_the_end_of_its_ladder_is_marked():
     assert layouts.choices_table(frame).iloc[0].tolist() == ["0.1", r"100\*‡"]
 
 
+def test_the_controls_choices_give_the_rate_once_and_mark_restarted_chains():
+    plain = {"protocol": "tuned", "method": "RBM", "at_ladder_end": set()}
+    params = {"learning_rate": 0.006, "weight_decay": 2e-5, "persistent": "auto"}
+    frame = runs(
+        plain | {"params": params},
+        plain | {"params": params | {"persistent": False}, "chosen_by": "class_mean"},
+    )
+    assert layouts.control_choices_table(frame).loc["TDT"].iloc[:, 0].to_dict() == {
+        "rate": "0.006",
+        "decay, by precision": "0.00002",
+        "decay, by class mean": "0.00002 §",
+    }
+
+
 def test_the_table_of_classes_has_the_relative_gains():
     frame = runs(
         {"method": "RBM", "per_class": [50] + [10] * 8, "class_mean": 0},
@@ -104,6 +118,15 @@ def test_short_and_full_runs_are_compared_on_the_seeds_that_both_have():
         {"precision": 70, "length": "short", "K": 50},
     )
     assert layouts.short_against_full(frame, "precision").to_numpy().tolist() == [[50, 53]]
+
+
+def test_short_and_full_runs_are_compared_at_the_same_strength():
+    frame = runs(
+        {"precision": 0, "clustering": 50},
+        {"precision": 0, "clustering": 70, "chosen_by": "clustering"},
+        {"precision": 0, "clustering": 53, "length": "short"},
+    )
+    assert layouts.short_against_full(frame, "clustering").to_numpy().tolist() == [[50, 53]]
 
 
 def test_the_table_of_settings_tells_the_stated_from_the_inferred():

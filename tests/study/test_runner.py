@@ -61,6 +61,15 @@ def test_a_search_averages_over_its_seeds_and_one_divergence_is_worst(tiny_run, 
     assert planned.final[0].chosen == {"diversity": choice}
 
 
+def test_a_search_can_minimise_and_a_divergence_is_still_worst(tiny_run):
+    scores = {1: 9, 2: 5, 3: 2, 4: None, 5: 1}
+    ladders = {"diversity": list(scores)}
+    search = Tuning(grid(diversity=[1, 2]), "precision", ladders=ladders, minimize=True)
+    planned = searched(tiny_run, lambda run: scores[run.params["diversity"]], search)
+    assert [trial.chosen["diversity"] for trial in planned.trials] == [1, 2, 3, 4]
+    assert planned.final[0].chosen == {"diversity": 3}
+
+
 @pytest.mark.parametrize(("margin", "last", "choice"), [(None, 3, 2), (0.5, 8, 7)])
 def test_a_margin_carries_a_search_across_a_flat_stretch(tiny_run, margin, last, choice):
     scores = dict(enumerate([30.0, 30.2, 30.1, 29.9, 30.0, 30.1, 60, 10, 99], 1))

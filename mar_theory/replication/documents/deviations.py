@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 
 from mar_theory.baselines.documents import BASELINES
-from mar_theory.replication.documents.evaluation import PERPLEXITY
 from mar_theory.replication.documents.experiments import EXPERIMENTS
 from mar_theory.replication.documents.printed import FULL, LENGTHS, SCANS, SHORT, SHORTENING
 from mar_theory.replication.documents.protocols import PRINTED, SIZES, TUNED
@@ -23,21 +22,14 @@ def _sizes(protocol: str, holds: Callable[[Arm], bool]) -> str:
     return f"$K$ = {listing(found)}" if found else ""
 
 
-def _chosen_by(protocol: str) -> str:
-    scores = dict.fromkeys(arm.labels["chosen_by"].replace("_", " ") for arm in _arms(protocol))
-    if len(scores) == 1:
-        return f"one λ, chosen by {listing(scores)}, serves every score of a cell"
-    return (
-        f"settings are chosen by {listing(scores)} separately, and precision’s choice serves "
-        "wherever a score has none of its own"
-    )
-
-
 def _choices() -> str:
-    printed, tuned = _chosen_by(PRINTED), _chosen_by(TUNED)
-    if printed == tuned:
-        return f"Under both protocols, {printed}."
-    return f"Under the printed protocol, {printed}. Under the tuned one, {tuned}."
+    by_clustering = _sizes(PRINTED, lambda arm: arm.labels["chosen_by"] == "clustering")
+    return (
+        "Under the tuned protocol, the rate is chosen by precision, and the other settings by the "
+        "score that is reported. Under the printed protocol, each further choice costs full runs, "
+        f"so clustering chooses its own λ only at {by_clustering}. The λ chosen by precision "
+        "serves everywhere else, and for perplexity too."
+    )
 
 
 def _searched_short(arm: Arm) -> bool:
@@ -81,14 +73,6 @@ def _printed() -> Iterator[str]:
 def _tuned() -> Iterator[str]:
     if sizes := _sizes(TUNED, _inherits):
         yield f"At {sizes}, the tuned models take the settings chosen for a smaller size."
-    if sizes := _sizes(TUNED, lambda arm: arm.run.params.get("peak_jumps") is False):
-        yield (
-            f"At {sizes}, the recorded tuned runs do not let their chains jump, although our "
-            "package does by default. Their perplexity can suffer from false peaks "
-            "[@sec:perplexity]."
-        )
-    if sizes := _sizes(TUNED, lambda arm: PERPLEXITY in arm.run.extras and len(arm.seeds) == 1):
-        yield f"At {sizes}, tuned perplexity is estimated for one seed."
 
 
 DEVIATIONS = (

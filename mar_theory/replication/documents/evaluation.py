@@ -19,6 +19,7 @@ METRICS_VERSION = 1
 # The name of this extra measurement holds the estimator's version and effort. A change to either
 # then re-keys only the runs that measure perplexity, where METRICS_VERSION would re-key all.
 PERPLEXITY = f"perplexity-v{PERPLEXITY_VERSION}-effort{PERPLEXITY_EFFORT}"
+ORDERED_PERPLEXITY = "ordered_perplexity"
 
 # Scores, and details.
 Measured = tuple[dict[str, float], dict[str, Any]]
@@ -101,6 +102,11 @@ def _perplexity(model: Any, corpus: datasets.Corpus, embedded: Embedded) -> Meas
     }
 
 
+def _ordered_perplexity(model: Any, corpus: datasets.Corpus, embedded: Embedded) -> Measured:
+    """DocNADE's perplexity, which is exact for one random order of each document's tokens."""
+    return {"perplexity": model.perplexity(corpus.test)}, {}
+
+
 def _topics(model: Any, corpus: datasets.Corpus, embedded: Embedded) -> Measured:
     """The ten largest weights of the five units that vary most, and redundancy among all units."""
     weights = model.components_
@@ -151,6 +157,7 @@ _EXTRAS: dict[str, Callable[[Any, datasets.Corpus, Embedded], Measured]] = {
     "clustering": _clustering,
     "corpus": _corpus,
     "frequency_angle": _frequency_angle,
+    ORDERED_PERPLEXITY: _ordered_perplexity,
     "own_metric": _own_metric,
     PERPLEXITY: _perplexity,
     "planted": _planted,

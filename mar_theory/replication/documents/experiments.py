@@ -5,14 +5,11 @@ from dataclasses import replace
 from itertools import product
 
 from mar_theory.baselines.documents import BASELINES
-from mar_theory.replication.documents import causes, printed, questions, tuned
+from mar_theory.replication.documents import causes, false_peaks, printed, questions, tuned
 from mar_theory.replication.documents.corpora import CORPORA, PACKAGE, SYNTHETIC
-from mar_theory.replication.documents.evaluation import PERPLEXITY
 from mar_theory.replication.documents.protocols import METHODS, PRINTED, SIZES, TUNED
 from mar_theory.study.runs import Arm, Experiment, Run, Tuning, grid
 
-# From this size on, only the first seed's tuned perplexity is estimated.
-COSTLY_PERPLEXITY_SIZE = 200
 SENSITIVITY_SIZE = 100
 TUNED_SENSITIVITY_GRID = (0, 0.1, 1, 10, 100)
 TOPICS_SIZE = printed.MAIN_SIZE
@@ -23,13 +20,10 @@ _SCORES = ("clustering", "own_metric")
 
 def _by_size(size: int) -> Iterator[Arm]:
     for dataset, method in product(CORPORA, METHODS):
-        yield printed.arm(method, dataset, size)
-    for dataset, method in product(CORPORA, METHODS):
-        arm = tuned.arm(method, dataset, size, *_SCORES, PERPLEXITY)
-        cut = 1 if size >= COSTLY_PERPLEXITY_SIZE else len(arm.seeds)
-        yield replace(arm, seeds=arm.seeds[:cut])
-        if others := arm.seeds[cut:]:
-            yield replace(tuned.arm(method, dataset, size, *_SCORES), seeds=others)
+        for score in printed.scores_at(method, size):
+            yield printed.arm(method, dataset, size, score=score)
+    for dataset, method, score in product(CORPORA, METHODS, tuned.SCORES):
+        yield tuned.arm(method, dataset, size, score)
 
 
 def _size_choice() -> Iterator[Arm]:
@@ -37,8 +31,9 @@ def _size_choice() -> Iterator[Arm]:
     for dataset, method, size in product(CORPORA, METHODS, SIZES):
         arm = printed.arm(method, dataset, size, printed.SHORT)
         yield replace(arm, run=printed.trial(method, dataset, size), seeds=(0,))
-        arm = tuned.arm(method, dataset, size)
-        yield replace(arm, run=replace(arm.run, split="validation"), seeds=(0,))
+        held_out = replace(tuned.run(method, dataset, size), split="validation")
+        for score in ("precision", "clustering"):
+            yield replace(tuned.arm(method, dataset, size, score), run=held_out, seeds=(0,))
 
 
 def _rivals() -> Iterator[Arm]:
@@ -67,7 +62,7 @@ def _sensitivity() -> Iterator[Arm]:
         yield Arm(
             {"protocol": TUNED, "diversity": diversity},
             tuned.run("DRBM", dataset, size).with_params({"diversity": diversity}),
-            tuning=tuned.searches("RBM", size),
+            tuning=[tuned.rate_search(size)],
         )
 
 
@@ -75,7 +70,7 @@ def _topics() -> Iterator[Arm]:
     for method in METHODS:
         yield printed.arm(method, "20news", TOPICS_SIZE)
     for method in METHODS:
-        yield tuned.arm(method, "20news", TOPICS_SIZE, "topics")
+        yield tuned.arm(method, "20news", TOPICS_SIZE, "precision")
 
 
 def _planted() -> Iterator[Arm]:
@@ -104,4 +99,5 @@ EXPERIMENTS = {
     "planted": Experiment("Planted topics recovered, on the synthetic corpus", [*_planted()]),
     **causes.EXPERIMENTS,
     **questions.EXPERIMENTS,
+    **false_peaks.EXPERIMENTS,
 }

@@ -1,5 +1,6 @@
 """The paper's tables, laid out as cells of text with our runs beside the published figures."""
 
+import numpy as np
 import pandas as pd
 
 from mar_theory.baselines.documents import BASELINES
@@ -21,13 +22,14 @@ from mar_theory.study.formats import MISSING, number, summary
 
 DIFFERENCE = "difference"
 SHORT_MARK, APPROXIMATE_MARK, ASTERISK = "‡", "†", r"\*"
+RESTARTED_MARK = "§"
 APPROXIMATE = {
     rival.title: f"{rival.title} {APPROXIMATE_MARK}"
     for rival in BASELINES.values()
     if rival.approximation
 }
 
-_SETTINGS = {"learning_rate": "rate", "diversity": "λ", "beta": "prior"}
+_SETTINGS = {"learning_rate": "rate", "diversity": "λ", "beta": "prior", "weight_decay": "decay"}
 
 
 def short_note(runs: pd.DataFrame) -> str:
@@ -73,6 +75,21 @@ def choices_table(runs: pd.DataFrame) -> pd.DataFrame:
     return table.rename(columns="$K$ = {}".format).rename_axis(["Corpus", "Protocol", "Chosen by"])
 
 
+def control_choices_table(runs: pd.DataFrame) -> pd.DataFrame:
+    """The tuned models' shared rate, and the RBM's weight decay for each score, at each size."""
+    plain = in_order(runs[runs.protocol.eq(TUNED) & runs.method.eq("RBM") & runs.seed.eq(0)])
+    cells = []
+    for _, run in plain.iterrows():
+        place = {"corpus": run.corpus, "K": run.K}
+        if run.chosen_by == "precision":
+            cells.append({**place, "setting": "rate", "cell": _choice(run, "learning_rate")})
+        chains = "" if run.params["persistent"] else f" {RESTARTED_MARK}"
+        setting = f"decay, by {run.chosen_by.replace('_', ' ')}"
+        cells.append({**place, "setting": setting, "cell": _choice(run, "weight_decay") + chains})
+    table = _pivot(pd.DataFrame(cells), ["corpus", "setting"], "K").sort_index(axis=1)
+    return table.rename(columns="$K$ = {}".format).rename_axis(["Corpus", "Setting"])
+
+
 def classes_table(runs: pd.DataFrame) -> pd.DataFrame:
     """The paper's Table 5, from runs on Reuters at one size. A column is a class."""
     theirs = published.REUTERS_CLASSES.frame().loc[list(METHODS)].rename(columns=lambda n: n - 1)
@@ -92,9 +109,12 @@ def classes_table(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def short_against_full(runs: pd.DataFrame, score: str) -> pd.DataFrame:
-    """The mean at each length, for the cells that have both, over the seeds that have both."""
+    """The mean at each length, for the cells that have both, over the seeds that have both.
+
+    Both lengths have the λ that precision chose, whatever the `score`.
+    """
     cell = ["corpus", "K", "method"]
-    runs = in_order(reported(runs, score))
+    runs = in_order(reported(runs, "precision"))
     seeds = runs.pivot_table(score, index=[*cell, "seed"], columns="length", sort=False).dropna()
     found = seeds[[FULL, SHORT]].groupby(level=cell, sort=False).mean()
     corpora = list(runs.corpus.unique())
@@ -189,7 +209,9 @@ def _pivot(runs: pd.DataFrame, rows: list[str], column: str) -> pd.DataFrame:
 
 def _choice(run: pd.Series, setting: str) -> str:
     """A chosen value, with an asterisk if the search could go no further."""
-    return f"{run.params[setting]:,g}{ASTERISK if setting in run.at_ladder_end else ''}"
+    value = run.params[setting]
+    written = f"{value:,g}" if value >= 1 else np.format_float_positional(value, trim="-")
+    return written + (ASTERISK if setting in run.at_ladder_end else "")
 
 
 def _length_mark(run: pd.Series) -> str:

@@ -8,7 +8,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from mar_theory.replication.documents.printed import SHORT
+from mar_theory.replication.documents import false_peaks
+from mar_theory.replication.documents.causes import WITH_BIASES
+from mar_theory.replication.documents.printed import SHORT, SOLVER_ALONE
 from mar_theory.replication.documents.protocols import PRINTED, PROTOCOLS
 from mar_theory.replication.documents.tables import (
     COLUMNS,
@@ -20,6 +22,12 @@ from mar_theory.replication.documents.tables import (
 from mar_theory.report.style import COLORS, MARKERS, errorbars, reference_line, subplots
 from mar_theory.study.formats import Interval, interval
 
+COLOR_OF = {
+    "RBM": COLORS["red"],
+    SOLVER_ALONE: COLORS["green"],
+    "DRBM": COLORS["blue"],
+    WITH_BIASES: COLORS["orange"],
+}
 _LOOKS: dict[str, dict[str, Any]] = {
     "RBM": {"series": 1, "linestyle": "--"},
     "DRBM": {"series": 0},
@@ -87,29 +95,49 @@ def against_strength(sweep: pd.DataFrame) -> Figure:
     """
     figure, axes = subplots(len(PROTOCOLS), sweep.corpus.nunique(), height=1.7, sharey="col")
     for row, protocol in zip(axes, PROTOCOLS, strict=True):
-        name, color = ("solver alone", "green") if protocol == PRINTED else ("RBM", "red")
+        name = SOLVER_ALONE if protocol == PRINTED else "RBM"
         corpora = sweep[sweep.protocol == protocol].groupby("corpus", sort=False)
         for panel, (corpus, runs) in zip(row, corpora, strict=True):
             curve = runs[runs.diversity > 0]
             errorbars(panel, curve, "diversity", "precision", label="DRBM")
             _hollow_if_short(panel, curve, "diversity", "precision", 0)
             level = runs.precision[runs.diversity == 0].mean()
-            reference_line(panel, level, f"λ = 0: {name}", color=COLORS[color], linestyle="--")
+            reference_line(panel, level, f"λ = 0: {name}", color=COLOR_OF[name], linestyle="--")
             panel.set(xscale="log", xlabel="λ", title=f"{corpus}, {protocol}")
         row[0].set_ylabel("Precision (%)")
     legend_above(figure, *axes[:, 0])
     return figure
 
 
-def by_category(
-    axes: Axes, runs: pd.DataFrame, category: str, score: str, *, series: int = 0
-) -> None:
-    """A dot for the mean of each category, from the top down, with a bar of one deviation."""
-    groups = runs.groupby(category, sort=False)[score]
-    places = -np.arange(groups.ngroups)
-    color = list(COLORS.values())[series]
-    axes.errorbar(groups.mean(), places, xerr=groups.std(), fmt="o", color=color, elinewidth=0.7)
-    axes.set_yticks(places, list(groups.mean().index))
+def perplexity_against_size(runs: pd.DataFrame, unigram: pd.Series) -> Figure:
+    """The RBM with and without jumps, and DocNADE, in a panel for each corpus."""
+    plain = {"color": COLOR_OF["RBM"], "marker": "s"}
+    looks: dict[str, dict[str, Any]] = {
+        false_peaks.WITHOUT_JUMPS: {**plain, "linestyle": "--", "markerfacecolor": "white"},
+        false_peaks.WITH_JUMPS: plain,
+        false_peaks.DOCNADE.title: {"color": COLORS["black"], "marker": "^"},
+    }
+    corpora = runs.groupby("corpus", sort=False)
+    figure, axes = subplots(1, corpora.ngroups, height=2.2)
+    for panel, (corpus, own) in zip(axes, corpora, strict=True):
+        for method, look in looks.items():
+            curve = own[own.method == method]
+            panel.plot(curve.K, curve.perplexity, label=method, **look)
+        reference_line(panel, unigram[corpus], "unigram model")
+        panel.set(title=corpus, xlabel="Hidden units, $K$", yscale="log")
+        log_ticks(panel, own.K.unique())
+    axes[0].set_ylabel("Perplexity")
+    legend_above(figure, axes[0])
+    return figure
+
+
+def gains_by_name(axes: Axes, found: pd.Series) -> None:
+    """An interval for each name, from the top down."""
+    places = -np.arange(len(found))
+    means, halves = zip(*((gain.mean, gain.high - gain.mean) for gain in found), strict=True)
+    axes.errorbar(means, places, xerr=halves, fmt="o", color=COLOR_OF["DRBM"], elinewidth=0.7)
+    axes.axvline(0, color=COLORS["black"], linewidth=0.6)
+    axes.set_yticks(places, list(found.index))
     axes.set_ylim(places[-1] - 0.6, 0.6)
 
 

@@ -20,7 +20,7 @@ LENGTHS: dict[str, Params] = {
         "max_iter": STATED["max_iter"] // SHORTENING,
     },
 }
-FULL_LENGTH_SIZES = (25,)
+FULL_LENGTH_SIZES = (25, 50, 100)
 # The size of the paper's largest gains. It gets several seeds, and λ confirmed at full length.
 MAIN_SIZE = 25
 # From this size on, Γ's gradient is held for K/25 steps, which halves the cost.
@@ -33,7 +33,7 @@ SCANS = {
     50: half_decades(1e-4, 0.1),
     100: half_decades(3e-4, 0.3),
     200: half_decades(3e-3, 1),
-    500: (1, 100, 10_000),
+    500: (1, 10, 100, 1000, 10_000),
 }
 # Γ does most just below the λ that stalls, in a window narrower than half a decade. These are the
 # further values that a search may try, from about a fifth of that λ upward.
@@ -42,7 +42,7 @@ _REFINEMENTS = {
     25: [5e-4, *_FINE],
     50: [rung for rung in _FINE if rung >= 2e-3],
     100: [rung for rung in _FINE if rung >= 5e-3],
-    200: [rung for rung in _FINE if rung >= 3e-2],
+    200: [1e-3, *(rung for rung in _FINE if rung >= 1e-2)],
     500: [],
 }
 # Every λ within this many points of the best has its neighbours tried, to cross flat stretches.
@@ -86,16 +86,23 @@ def scan(size: int) -> Tuning:
     )
 
 
-def searches(size: int) -> list[Tuning]:
+def scores_at(method: str, size: int) -> tuple[str, ...]:
+    """The scores that choose a λ of their own. Each costs further full runs."""
+    return ("precision", "clustering") if (method, size) == ("DRBM", MAIN_SIZE) else ("precision",)
+
+
+def searches(size: int, score: str = "precision") -> list[Tuning]:
+    """The scan. At the main size its λ is confirmed at full length, and then moved by `score`."""
     if size != MAIN_SIZE:
         return [scan(size)]
-    return [
-        scan(size),
-        replace(scan(size), candidates=(), at=LENGTHS[FULL], seeds=(0,), margin=None),
-    ]
+    confirmation = replace(scan(size), candidates=(), at=LENGTHS[FULL], seeds=(0,), margin=None)
+    climb = [] if score == "precision" else [replace(confirmation, score=score)]
+    return [scan(size), confirmation, *climb]
 
 
-def arm(method: str, dataset: str, size: int, length: str | None = None) -> Arm:
+def arm(
+    method: str, dataset: str, size: int, length: str | None = None, score: str = "precision"
+) -> Arm:
     """One cell of the paper's tables, by default at the greatest length that its size is run at."""
     length = length or length_at(size)
     # Only 20-News has both a vocabulary and the paper's table of topics to answer.
@@ -106,11 +113,11 @@ def arm(method: str, dataset: str, size: int, length: str | None = None) -> Arm:
             "method": method,
             "K": size,
             "length": length,
-            "chosen_by": "precision",
+            "chosen_by": score,
         },
         replace(run(method, dataset, size, length), extras=EXTRAS + topics),
         seeds_at(size),
-        searches(size) if method == "DRBM" else (),
+        searches(size, score) if method == "DRBM" else (),
     )
 
 

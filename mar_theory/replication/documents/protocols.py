@@ -54,6 +54,6 @@ def protocol(name: str, **changes: Any) -> DRBM:
     "tuned" is either model trained as well as we can: the library's defaults, for 3,000 steps.
 
     `changes` are any arguments of `DRBM`, such as `n_components`, `diversity` or `random_state`.
-    The article chooses λ, and the tuned rate, for each corpus and size: see `mar.results`.
+    The article chooses λ and a few tuned settings for each corpus and size: see `mar.results`.
     """
     return DRBM(**arguments(name, **changes))

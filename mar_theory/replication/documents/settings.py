@@ -23,13 +23,16 @@ _ROWS: dict[str, tuple[str, dict[Any, str]]] = {
     "init_scale": ("Initial weights’ deviation", {}),
     "bias_init_scale": ("Initial biases’ deviation", {}),
     "visible_bias_init": ("Visible biases start around", {"frequency": "log word frequencies"}),
-    "hidden_bias_rate": ("Hidden biases’ rate, relative", {}),
+    "hidden_bias_rate": ("Hidden biases’ rate, relative", {"auto": "0.2, rising with $K$ to 0.6"}),
     "hidden_bias_gradient": (
         "Hidden biases’ gradient",
         {"exact": "with the factor $D$", "unscaled": "without the factor $D$"},
     ),
-    "persistent": ("Gibbs chains", {True: "persistent", False: "restart at the data"}),
-    "peak_jumps": ("Chains jump to peaks", _YES_OR_NO | {"auto": "yes, in larger models"}),
+    "persistent": (
+        "Gibbs chains",
+        {True: "persistent", "auto": "persistent", False: "restart at the data"},
+    ),
+    "peak_jumps": ("Chains jump to peaks", _YES_OR_NO | {"auto": "yes, if they persist"}),
     "weight_decay": ("Weight decay", {0: "none"}),
 }
 _REGULARIZERS = {"gamma": "Γ", "det": "tighter bound", "auto": "tighter bound"}
@@ -72,10 +75,12 @@ def protocols_table(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _describe(runs: pd.DataFrame, name: str, words: dict[Any, str]) -> str:
-    if any(name in chosen for chosen in runs.chosen):
-        return "chosen on validation data"
-    values = dict.fromkeys(params[name] for params in runs.params)
-    return " or ".join(words.get(value) or _plain(value) for value in values)
+    is_chosen = runs.chosen.map(lambda chosen: name in chosen)
+    values = dict.fromkeys(params[name] for params in runs.params[~is_chosen])
+    fixed = " or ".join(words.get(value) or _plain(value) for value in values)
+    if not is_chosen.any():
+        return fixed
+    return f"{fixed}, unless chosen otherwise" if fixed else "chosen on validation data"
 
 
 def _plain(value: Any) -> str:

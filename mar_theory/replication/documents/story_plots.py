@@ -9,16 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from mar_theory.replication.documents.causes import WITH_BIASES
-from mar_theory.replication.documents.plots import legend_above
+from mar_theory.replication.documents.plots import COLOR_OF, legend_above
 from mar_theory.replication.documents.printed import SOLVER_ALONE
-from mar_theory.report.style import COLORS, MARKERS, subplots
+from mar_theory.report.style import MARKERS, subplots
 
-COLOR_OF = {
-    "RBM": COLORS["red"],
-    SOLVER_ALONE: COLORS["green"],
-    "DRBM": COLORS["blue"],
-    WITH_BIASES: COLORS["orange"],
-}
 _MARKER_OF = {"DRBM": "o", "RBM": "s", SOLVER_ALONE: "^", WITH_BIASES: "D"}
 
 

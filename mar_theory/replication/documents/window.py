@@ -15,10 +15,10 @@ from matplotlib.patches import Patch, Rectangle
 
 from mar_theory import report
 from mar_theory.explore.view import View
-from mar_theory.replication.catalogue import results, trials
+from mar_theory.replication.catalogue import results
 from mar_theory.replication.documents.causes import MAIN_CORPUS, STEPS
-from mar_theory.replication.documents.printed import LENGTHS, MAIN_SIZE, SHORT, SOLVER_ALONE
-from mar_theory.replication.documents.protocols import PRINTED
+from mar_theory.replication.documents.printed import MAIN_SIZE, SHORT, SOLVER_ALONE
+from mar_theory.replication.documents.tables import searched_strengths
 
 COLLAPSE, WORKING, STALL, DIVERGED = "collapse", "working", "stall", "diverged"
 # In degrees. Below this, units are nearer to parallel than to orthogonal.
@@ -86,12 +86,10 @@ def cells(*, finer: bool = True) -> pd.DataFrame:
 
 
 def _searched(size: int) -> pd.DataFrame:
-    """The trials of the map's own kind. Their `length` is their arm's, so `params` must tell."""
-    tried = trials(f"documents.k{size}")
-    is_short = tried.params.map(lambda params: LENGTHS[SHORT].items() <= params.items())
-    is_mapped = (tried.dataset == MAIN_CORPUS) & (tried.protocol == PRINTED) & (tried.seed == 0)
-    tried = tried[is_short & is_mapped & (tried.method == "DRBM")]
-    return tried.assign(step="printed", diversity=[each["diversity"] for each in tried.params])
+    """The search's trials of the map's own kind."""
+    tried = searched_strengths(size)
+    is_mapped = tried.dataset.eq(MAIN_CORPUS) & tried.length.eq(SHORT) & tried.seed.eq(0)
+    return tried[is_mapped].assign(step="printed")
 
 
 def still(cells: pd.DataFrame) -> Figure:
