@@ -3,7 +3,7 @@
 import dataclasses
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -53,6 +53,25 @@ def digest(description: Mapping[str, Any]) -> str:
 
 def key(run: Run) -> str:
     return digest(describe(run))
+
+
+def remembered_keys() -> Callable[[Run], str]:
+    """A `key` that resolves each run's settings once for all its seeds, however often it is asked.
+
+    Resolving them takes most of a plan's time, and the arms of a plan share most of their trials.
+    """
+    described: dict[str, dict[str, Any]] = {}
+
+    def remembered(run: Run) -> str:
+        values = [*run.params.values(), *run.options.values()]
+        if not all(isinstance(value, str | int | float | None) for value in values):
+            return key(run)  # An object's repr need not show all that it holds.
+        spelling = repr(dataclasses.replace(run, seed=0))
+        if spelling not in described:
+            described[spelling] = describe(run)
+        return digest({**described[spelling], "seed": run.seed})
+
+    return remembered
 
 
 def fingerprint(arrays: Iterable[Any]) -> str:

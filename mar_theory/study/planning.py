@@ -1,11 +1,11 @@
 """Read an experiment against the records: what is settled, what can start, what must wait."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from itertools import chain
 
 from mar_theory.study.families import family
-from mar_theory.study.identity import key
+from mar_theory.study.identity import remembered_keys
 from mar_theory.study.records import Record, Records
 from mar_theory.study.runs import Arm, Experiment, Params, Run, Tried
 
@@ -61,10 +61,10 @@ def cost(run: Run) -> float:
 
 def plan(selected: Iterable[Experiment], records: Records) -> Plan:
     """Place every run of the experiments. A run that several arms share is counted once."""
-    planned = Plan()
+    planned, key = Plan(), remembered_keys()
     for experiment in selected:
         for arm in experiment.arms:
-            _place(arm, records, planned)
+            _place(arm, records, planned, key)
     return planned
 
 
@@ -74,7 +74,7 @@ def stale(name: str, selected: Iterable[Experiment], records: Records) -> list[R
     return [r for r in records if r.run["family"] == name and r.key not in wanted]
 
 
-def _place(arm: Arm, records: Records, planned: Plan) -> None:
+def _place(arm: Arm, records: Records, planned: Plan, key: Callable[[Run], str]) -> None:
     """Follow an arm's searches through the records, and add each of its runs to the plan."""
     chosen: dict[str, object] = {}
     # Once a trial is missing, `chosen` holds guesses, and every later run of the arm must wait.

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 
 from mar_theory import DRBM
 from mar_theory.replication.documents import family as documents
-from mar_theory.study.identity import describe, fingerprint, key
+from mar_theory.study.identity import describe, fingerprint, key, remembered_keys
 
 
 @pytest.mark.parametrize(
@@ -23,7 +23,17 @@ from mar_theory.study.identity import describe, fingerprint, key
     ],
 )
 def test_every_part_of_a_run_enters_its_key(tiny_run, change):
-    assert key(replace(tiny_run, **change)) != key(tiny_run)
+    changed, remembered = replace(tiny_run, **change), remembered_keys()
+    assert key(changed) != key(tiny_run)
+    assert [*map(remembered, [tiny_run, changed])] == [key(tiny_run), key(changed)]
+
+
+def test_remembered_keys_tell_apart_objects_that_print_alike(tiny_run):
+    first, second = (replace(tiny_run, options={"weights": np.ones(2000)}) for _ in range(2))
+    second.options["weights"][1000] = 2
+    assert repr(first) == repr(second)
+    remembered = remembered_keys()
+    assert remembered(first) != remembered(second)
 
 
 def test_spelling_does_not_enter_the_key(tiny_run):
