@@ -72,7 +72,11 @@ def _printed() -> Iterator[str]:
 
 def _tuned() -> Iterator[str]:
     if sizes := _sizes(TUNED, _inherits):
-        yield f"At {sizes}, the tuned models take the settings chosen for a smaller size."
+        yield (
+            f"At {sizes}, the tuned models take the settings chosen for a smaller size. There, "
+            "those chosen by precision serve for clustering and the class mean too, and perplexity "
+            "has one seed."
+        )
 
 
 DEVIATIONS = (

@@ -22,7 +22,7 @@ def _by_size(size: int) -> Iterator[Arm]:
     for dataset, method in product(CORPORA, METHODS):
         for score in printed.scores_at(method, size):
             yield printed.arm(method, dataset, size, score=score)
-    for dataset, method, score in product(CORPORA, METHODS, tuned.SCORES):
+    for dataset, method, score in product(CORPORA, METHODS, tuned.scores_at(size)):
         yield tuned.arm(method, dataset, size, score)
 
 
@@ -33,7 +33,8 @@ def _size_choice() -> Iterator[Arm]:
         yield replace(arm, run=printed.trial(method, dataset, size), seeds=(0,))
         held_out = replace(tuned.run(method, dataset, size), split="validation")
         for score in ("precision", "clustering"):
-            yield replace(tuned.arm(method, dataset, size, score), run=held_out, seeds=(0,))
+            if score in tuned.scores_at(size):
+                yield replace(tuned.arm(method, dataset, size, score), run=held_out, seeds=(0,))
 
 
 def _rivals() -> Iterator[Arm]:

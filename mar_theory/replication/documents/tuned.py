@@ -34,7 +34,14 @@ _SMALLEST_JUMPING_SIZE = 20
 _PLAIN = {"diversity": 0, "regularizer": "auto"}
 
 
-def seeds_at(size: int) -> tuple[int, ...]:
+def scores_at(size: int) -> tuple[str, ...]:
+    """The scores with settings of their own. At the costliest size, precision's serve for most."""
+    return SCORES if size <= LARGEST_TUNED_SIZE else ("precision", "perplexity")
+
+
+def seeds_at(size: int, score: str = "precision") -> tuple[int, ...]:
+    if size > LARGEST_TUNED_SIZE and score == "perplexity":
+        return SEEDS[:1]
     return tuple(MANY_SEEDS if size <= LARGEST_SMALL_SIZE else SEEDS)
 
 
@@ -115,4 +122,4 @@ def arm(method: str, dataset: str, size: int, score: str) -> Arm:
     # Only 20-News has both a vocabulary and the paper's table of topics to answer.
     if (dataset, size) == ("20news", SIZES[0]):
         cell = replace(cell, extras=(*cell.extras, "topics"))
-    return Arm(labels, cell, seeds_at(size), searches(method, size, score))
+    return Arm(labels, cell, seeds_at(size, score), searches(method, size, score))
