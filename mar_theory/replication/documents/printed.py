@@ -33,7 +33,7 @@ SCANS = {
     50: half_decades(1e-4, 0.1),
     100: half_decades(3e-4, 0.3),
     200: half_decades(3e-3, 1),
-    500: (1, 10, 100, 1000, 10_000),
+    500: (1, 100, 10_000),
 }
 # Γ does most just below the λ that stalls, in a window narrower than half a decade. These are the
 # further values that a search may try, from about a fifth of that λ upward.
