@@ -56,7 +56,7 @@ class Tuning:
 
     The earliest candidate wins a tie, and one that diverges on any seed scores worst. `at` holds
     parameters that apply during the search only, so that several arms can share one search: a rate
-    chosen at λ = 0, or a λ chosen at one size.
+    chosen at λ = 0, or a λ chosen at one size. `options` does the same for the data set's options.
 
     `ladders` hold further values of numeric settings. The search goes on until the rung below and
     the rung above its best candidate have been tried, so that no grid's edge decides the choice.
@@ -76,6 +76,7 @@ class Tuning:
     margin: float | None = None
     extras: tuple[str, ...] = ()
     minimize: bool = False
+    options: Params = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not self.seeds:
@@ -90,7 +91,8 @@ class Tuning:
 
     def trials(self, run: Run, candidate: Params) -> list[Run]:
         tried = run.with_params(self.at).with_params(candidate)
-        tried = replace(tried, split="validation", extras=self.extras)
+        options = {**run.options, **self.options}
+        tried = replace(tried, split="validation", extras=self.extras, options=options)
         return [replace(tried, seed=seed) for seed in self.seeds]
 
     def merit(self, scores: Sequence[Mapping[str, float]]) -> float:

@@ -43,9 +43,22 @@ def test_the_reported_rbm_is_the_candidate_that_validated_best_by_its_score(scor
     assert (final["weight_decay"], bool(final["persistent"])) == best
 
 
-def test_each_length_of_training_is_searched_at_that_length():
-    tried = trials("documents.training-time")
-    assert tried.params.str["max_steps"].eq(tried.steps).all()
+def test_one_search_serves_every_length_of_training_and_every_skew():
+    steps = trials("documents.training-time").params.str["max_steps"]
+    assert set(steps) == {questions.SEARCHED_STEPS}
+    skews = {
+        trial.options["skew"]
+        for arm in EXPERIMENTS["skew"].arms
+        for search in arm.tuning
+        for trial in search.trials(arm.run, {})
+    }
+    assert skews == {questions.SEARCHED_SKEW}
+
+
+def test_the_added_regulariser_is_all_that_parts_the_two_models():
+    for _, cell in results("documents.added").groupby(["dataset", "K", "chosen_by"]):
+        plain, diverse = (cell.params[cell.method == name].iloc[0] for name in ("RBM", "DRBM"))
+        assert {name for name in plain if plain[name] != diverse[name]} == {"diversity"}
 
 
 def test_every_built_in_regulariser_is_compared_with_the_same_budget():

@@ -1,4 +1,9 @@
-"""Experiments on where diversity pays in a well-trained RBM."""
+"""Experiments on where diversity pays in a well-trained RBM.
+
+In "small", as in the paper's tables, the two models have separate searches of equal size, so they
+can differ in weight decay and chains too. In the others the DRBM is the tuned RBM with a
+regulariser added, so they differ in λ alone.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,6 +19,10 @@ SMALL_SIZES = (5, 10)
 SCARCE_SIZE = 10
 STEPS = (750, 1500, 3000, 6000)
 SKEWS = (0, 0.6, 1.2, 1.8)
+# To save time, the settings are chosen at one length of training and at one skew.
+SEARCHED_STEPS, SEARCHED_SKEW = 3000, 1.2
+# The corpus on whose validation data the regulariser helps at both of `REGULARIZER_SIZES`.
+FAVOURABLE_CORPUS = "tdt"
 
 SKEWED = ("tdt", "reuters")
 # A multiple of the protocol's range of λ, so that each regulariser's range holds the same pulls.
@@ -41,38 +50,63 @@ def _small() -> Iterator[Arm]:
             yield tuned.arm(method, dataset, size, score)
 
 
+def _added_to_control(
+    dataset: str, size: int, score: str = MAIN_SCORE, regularizer: str = "det"
+) -> Arm:
+    """The DRBM that keeps all of the plain RBM's settings, and then chooses λ."""
+    arm = tuned.arm("DRBM", dataset, size, score)
+    # The default is "det" here. Under that spelling, runs are shared with the tuned DRBM.
+    own = {} if regularizer == "det" else {"regularizer": regularizer}
+    strength = tuned.diversity_search(size, score, REGULARIZER_SCALES[regularizer])
+    return replace(
+        arm,
+        run=replace(arm.run.with_params(own), extras=()),
+        tuning=[*tuned.searches("RBM", size, score), replace(strength, extras=())],
+    )
+
+
+def _pair(dataset: str, size: int, score: str = MAIN_SCORE) -> tuple[Arm, Arm]:
+    return tuned.arm("RBM", dataset, size, score), _added_to_control(dataset, size, score)
+
+
+def _added() -> Iterator[Arm]:
+    for size, dataset, score in product(REGULARIZER_SIZES, CORPORA, tuned.RETRIEVAL_SCORES):
+        yield from _pair(dataset, size, score)
+
+
 def _training_time() -> Iterator[Arm]:
-    """Every setting is chosen afresh for each length of training."""
-    for steps, method in product(STEPS, METHODS):
-        arm = tuned.arm(method, "reuters", SCARCE_SIZE, MAIN_SCORE)
-        run = arm.run.with_params({"max_steps": steps})
-        yield replace(arm, labels={**arm.labels, "steps": steps}, run=run)
+    for steps, arm in product(STEPS, _pair(FAVOURABLE_CORPUS, SCARCE_SIZE)):
+        yield Arm(
+            {**arm.labels, "steps": steps},
+            arm.run.with_params({"max_steps": steps}),
+            arm.seeds,
+            [replace(each, at={**each.at, "max_steps": SEARCHED_STEPS}) for each in arm.tuning],
+        )
 
 
 def _skew() -> Iterator[Arm]:
-    for skew, method in product(SKEWS, METHODS):
-        arm = tuned.arm(method, SYNTHETIC, SCARCE_SIZE, MAIN_SCORE)
-        run = replace(arm.run, options={"skew": skew})
-        yield replace(arm, labels={**arm.labels, "skew": skew}, run=run)
+    for skew, arm in product(SKEWS, _pair(SYNTHETIC, SCARCE_SIZE)):
+        yield Arm(
+            {**arm.labels, "skew": skew},
+            replace(arm.run, options={"skew": skew}),
+            arm.seeds,
+            [replace(each, options={"skew": SEARCHED_SKEW}) for each in arm.tuning],
+        )
 
 
 def _regularizers() -> Iterator[Arm]:
     for size in REGULARIZER_SIZES:
-        control, diverse = (tuned.arm(method, "reuters", size, MAIN_SCORE) for method in METHODS)
-        yield replace(control, labels={**control.labels, "regularizer": "none"})
-        for name, scale in REGULARIZER_SCALES.items():
-            # The default is "det" here, and under that spelling its runs are the tuned DRBM's own.
-            own = {} if name == "det" else {"regularizer": name}
-            yield replace(
-                diverse,
-                labels={**diverse.labels, "regularizer": name},
-                run=diverse.run.with_params(own),
-                tuning=[tuned.rate_search(size), tuned.diversity_search(size, MAIN_SCORE, scale)],
-            )
+        arms = {"none": tuned.arm("RBM", FAVOURABLE_CORPUS, size, MAIN_SCORE)} | {
+            name: _added_to_control(FAVOURABLE_CORPUS, size, regularizer=name)
+            for name in REGULARIZER_SCALES
+        }
+        for name, arm in arms.items():
+            yield replace(arm, labels={**arm.labels, "regularizer": name})
 
 
 EXPERIMENTS = {
     "small": Experiment("Tuned RBM and DRBM with very few units", [*_small()]),
+    "added": Experiment("The regulariser added to the tuned RBM's own settings", [*_added()]),
     "training-time": Experiment("The gain against the length of training", [*_training_time()]),
     "skew": Experiment("The gain against class skew, on the synthetic corpus", [*_skew()]),
     "regularizers": Experiment("Every regulariser, with equal budgets", [*_regularizers()]),
