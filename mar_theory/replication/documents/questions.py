@@ -11,10 +11,12 @@ from itertools import product
 
 from mar_theory.replication.documents import tuned
 from mar_theory.replication.documents.corpora import CORPORA, SYNTHETIC
-from mar_theory.replication.documents.protocols import METHODS
+from mar_theory.replication.documents.protocols import METHODS, SIZES
 from mar_theory.study.runs import Arm, Experiment
 
 SMALL_SIZES = (5, 10)
+# The paper's two largest sizes are left out, to save time.
+ADDED_SIZES = (*SMALL_SIZES, *SIZES[:3])
 # A number of hidden units too small for the classes, at which the regulariser matters most.
 SCARCE_SIZE = 10
 STEPS = (750, 1500, 3000, 6000)
@@ -70,7 +72,7 @@ def _pair(dataset: str, size: int, score: str = MAIN_SCORE) -> tuple[Arm, Arm]:
 
 
 def _added() -> Iterator[Arm]:
-    for size, dataset, score in product(REGULARIZER_SIZES, CORPORA, tuned.RETRIEVAL_SCORES):
+    for size, dataset, score in product(ADDED_SIZES, CORPORA, tuned.RETRIEVAL_SCORES):
         yield from _pair(dataset, size, score)
 
 
