@@ -1,11 +1,11 @@
 # ---
 # jupyter:
 #   experiments:
+#   - documents.added
 #   - documents.biases
 #   - documents.corpora
 #   - documents.k25
 #   - documents.short-runs
-#   - documents.small
 #   - documents.solver
 # ---
 
@@ -26,7 +26,8 @@ from mar_theory.report import span
 gains = headline()
 assert gains.printed.min() > 20 and gains.biases.min() > 20
 assert gains.solver.mean() > gains.regularizer.mean() > 0
-assert gains.tuned.abs().max() < gains.scarce.min()
+assert gains.added.abs().max() < 1 < gains.scarce.min()
+assert gains.tuned.abs().max() < 1.5 and gains.tuned.min() < 0 < gains.tuned.max()
 
 # %%
 report.abstract(f"""
@@ -40,12 +41,12 @@ report.abstract(f"""
     We then ask why. The plain RBM has collapsed: all its units have learned the word frequencies.
     The diversified model escapes this partly by its regulariser and, in our implementation, more by
     its training algorithm. A one-line change also cures it: start the words' biases at their log
-    frequencies. Between well-trained models of that size, diversity adds only {span(gains.tuned)}
-    points. It still pays where units are scarce, adding {span(gains.scarce)} points with
-    {SCARCE_SIZE} units. We do not find the talk's gains, though we lack its settings and some of
-    its data. In metric learning a rotation makes any metric's components orthogonal, so the
-    regulariser cannot change the best attainable metric. We turn that argument into a test that
-    readers can try on their own models.
+    frequencies. Added to a well-trained RBM of that size, the regulariser gains only
+    {span(gains.added)} points. It still pays where units are scarce, gaining {span(gains.scarce)}
+    points with {SCARCE_SIZE} units, though tuning ordinary settings can gain as much. We do not
+    find the talk's gains, but we lack its settings and some of its data. In metric learning a
+    rotation makes any metric's components orthogonal, so the regulariser cannot change the best
+    attainable metric. We turn that argument into a test that readers can try on their own models.
 """)
 
 # %% [markdown]
@@ -71,7 +72,7 @@ report.abstract(f"""
 # can train it? The first asks whether the report is right, and the second whether a practitioner
 # today should add the regulariser. @fig:key shows that the answers can differ. Under the paper's
 # settings we find what it found: the plain RBM fails, and the DRBM is far better. Once both models
-# are well trained, they are level.
+# are well trained, they are nearly level.
 
 # %%
 chance = tables.titled(results("documents.corpora")).set_index("corpus").chance

@@ -118,10 +118,12 @@ report.text(f"""
 # settings, and "published" marks the paper's figures.
 
 # %% [markdown]
-# **The tuned protocol** trains both models to retrieve as well as we can make them. It starts the
-# visible biases at the logarithms of the word frequencies, keeps persistent chains, and adds
-# *weight decay*, a small penalty on the squared weights. Both models use Adam, a common variant of
-# SGD that adapts each parameter's step, and the DRBM uses the determinant bound of @sec:tighter.
+# **The tuned protocol** trains both models as well as we can. It starts the visible biases at the
+# logarithms of the word frequencies, keeps persistent chains, and adds *weight decay*, a small
+# penalty on the squared weights. Its chains can also jump, which protects the perplexity
+# [@sec:perplexity]. Both models use Adam, a common variant of SGD that adapts each parameter's
+# step, and the DRBM uses the determinant bound of @sec:tighter. Where the DRBM searches for
+# $\lambda$, the plain RBM searches for its weight decay and its kind of chain.
 #
 # Whatever must be chosen, such as $\lambda$, is chosen on *validation data*: a fifth of the
 # training documents, set aside for the purpose. No search sees the test documents. Our pilot runs
@@ -132,13 +134,14 @@ runs = tables.all_sizes()
 as_printed = runs[runs.protocol == "printed"]
 full_sizes = sorted(as_printed.K[as_printed.length == FULL].unique())
 both = layouts.short_against_full(tables.all_lengths(), "precision")
-shortfall = (both[FULL] - both[SHORT]).abs().groupby(level="method").max()
+apart = (both[FULL] - both[SHORT]).abs().groupby(level="K").max()
 report.text(f"""
     We run all {LENGTHS[FULL]["max_iter"]:,} epochs at $K$ = {listing(full_sizes)}. For larger
     models, and to scan the range of λ, we use *short runs* of {LENGTHS[SHORT]["max_iter"]} epochs
-    at {printed.SHORTENING} times the rate. Where we have both, their precision is within
-    {number(shortfall.RBM)} points of the full runs' for the plain RBM, but falls short by up to
-    {number(shortfall.DRBM, 0)} points for the DRBM ({report.ref("tbl:short-runs")}).
+    at {printed.SHORTENING} times the rate. At $K$ = {listing(full_sizes[1:])}, their precision is
+    within {number(apart.drop(MAIN_SIZE).max(), 0)} points of the full runs'. At $K$ = {MAIN_SIZE}
+    they can understate the DRBM by {number(apart[MAIN_SIZE], 0)} points, so there we confirm λ at
+    full length ({report.ref("tbl:short-runs")}).
 """)
 
 # %% [markdown]
@@ -168,7 +171,7 @@ report.text(f"""
 # that its text was prepared differently.
 
 # %%
-doubted = smallest[smallest.doubted.eq(True)]
+doubted = tables.reported(smallest, "perplexity").query("doubted == True")
 shown = {"clustering": ("Clustering (%)", 1), "perplexity": ("Perplexity", 0)}
 cells = {
     title: report.summary(

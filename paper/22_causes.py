@@ -1,12 +1,12 @@
 # ---
 # jupyter:
 #   experiments:
+#   - documents.added
 #   - documents.biases
 #   - documents.collapse
 #   - documents.corpora
 #   - documents.k*
 #   - documents.short-runs
-#   - documents.small
 #   - documents.solver
 #   - documents.trajectory
 #   - documents.window
@@ -202,7 +202,8 @@ tangent = diverse[diverse.step.eq("tangent") & diverse.K.eq(MAIN_SIZE)]
 cured = tangent[tangent.regime == window.WORKING]
 assert cured.index.equals(tangent.index[-len(cured) :])
 
-chosen = full.query("dataset == 'tdt' and method == 'DRBM'").params.iloc[0]["diversity"]
+on_tdt = tables.reported(full, "precision").query("dataset == 'tdt' and method == 'DRBM'")
+chosen = on_tdt.params.iloc[0]["diversity"]
 edge = scan[scan.dataset.eq("tdt") & scan.diversity.eq(chosen) & scan.length.eq(SHORT)]
 edge_stalls = edge.mean_angle > 89
 assert list(edge.seed[edge_stalls]) == [0]

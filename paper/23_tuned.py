@@ -1,8 +1,9 @@
 # ---
 # jupyter:
 #   experiments:
+#   - documents.added
 #   - documents.corpora
-#   - documents.k*
+#   - documents.k25
 #   - documents.small
 #   - documents.training-time
 #   - documents.skew
@@ -16,19 +17,31 @@
 # the paper argued for: units that would have doubled up on a dominant topic go to a rare one. That
 # should matter most when there are too few units for all the topics. It should also show more in
 # the *class mean*, which averages precision over the classes and so gives a rare class as much
-# weight as a dominant one, than in precision over all documents. @fig:when tests both predictions.
+# weight as a dominant one, than in precision over all documents.
+#
+# To test both predictions, we first tune the plain RBM. We then keep all its settings, add the
+# regulariser, and choose $\lambda$. The two models of @fig:when thus differ in $\lambda$ alone.
 
 # %%
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 
 import mar_theory as mar
 from mar_theory import report
 from mar_theory.replication.catalogue import results
 from mar_theory.replication.documents import plots, tables
-from mar_theory.replication.documents.protocols import SIZES
-from mar_theory.replication.documents.questions import SCARCE_SIZE, SKEWED
+from mar_theory.replication.documents.printed import MAIN_SIZE
+from mar_theory.replication.documents.questions import (
+    REGULARIZER_SIZES,
+    SCARCE_SIZE,
+    SEARCHED_SKEW,
+    SEARCHED_STEPS,
+    SKEWED,
+)
+from mar_theory.replication.documents.tuned import DIVERSITIES, LARGEST_SMALL_SIZE
 from mar_theory.report import listing, number, span
+from mar_theory.study.formats import paired
 
 # %% [markdown] tags=["notebook-only"]
 # ## A fair comparison in miniature
@@ -67,13 +80,11 @@ mar.paired_intervals(trials, "RBM", scores=["precision", "class_mean"]).round(3)
 
 # %%
 corpora = tables.titled(results("documents.corpora")).set_index("corpus")
-sizes = tables.all_sizes().query("protocol == 'tuned'")
-by_size = tables.in_order(tables.titled(results("documents.small"), sizes))
-class_mean = tables.gains(by_size, "class_mean", ["K", "corpus"])
-overall = tables.gains(by_size, "precision", ["K", "corpus"])
-scarce = by_size[by_size.K.eq(SCARCE_SIZE)]
-assert min(gain.low for gain in class_mean[SCARCE_SIZE]) > 0
+added = tables.in_order(tables.titled(results("documents.added")))
 TITLES = {"class_mean": "Class mean", "precision": "All documents"}
+class_mean, overall = (tables.gains(added, score, ["K", "corpus"]) for score in TITLES)
+scarce = added[added.K.eq(SCARCE_SIZE)]
+larger = [size for size in sorted(added.K.unique()) if size >= MAIN_SIZE]
 
 
 def span_of(gains, sizes):
@@ -81,25 +92,22 @@ def span_of(gains, sizes):
 
 
 # %%
-fewest = by_size.K.min()
-peaks = class_mean.map(lambda gain: gain.mean).unstack("corpus").idxmax()
-assert peaks.eq(SCARCE_SIZE).all()
+assert min(gain.low for gains in (class_mean, overall) for gain in gains[SCARCE_SIZE]) > 0
 report.text(f"""
-    With {SCARCE_SIZE} units the regulariser changes the class mean by
-    {listing(f"{gain} points on {name}" for name, gain in class_mean[SCARCE_SIZE].items())}, over
-    {scarce.seed.nunique()} seeds. Precision over all documents rises by
-    {span_of(overall, [SCARCE_SIZE])} points. That size is the peak on every corpus, whatever its
-    number of classes: with {fewest} units the class mean gains only {span_of(class_mean, [fewest])}
-    points. From {SIZES[0]} units on, which are the paper's sizes, the class mean changes by
-    {span_of(class_mean, SIZES)} points, and overall precision by {span_of(overall, SIZES)}.
+    With {SCARCE_SIZE} units the regulariser helps on every corpus. Over {scarce.seed.nunique()}
+    seeds, it changes the class mean by
+    {listing(f"{gain} points on {name}" for name, gain in class_mean[SCARCE_SIZE].items())}, and
+    precision over all documents by {span_of(overall, [SCARCE_SIZE])} points. At the paper's sizes
+    of {listing(larger)} units, overall precision changes by only {span_of(overall, larger)} points,
+    and the class mean by {span_of(class_mean, larger)}.
 """)
 
 # %%
 figure, (above, below) = report.subplots(2, 2, height=2, sharey="row")
-for panel, score in zip(above, ("class_mean", "precision"), strict=True):
-    plots.gain_curves(panel, by_size, "K", score, spread=1.07)
-    plots.log_ticks(panel, sorted(by_size.K.unique()))
-    panel.set(xlabel="Hidden units, $K$", title=TITLES[score])
+for panel, (score, title) in zip(above, TITLES.items(), strict=True):
+    plots.gain_curves(panel, added, "K", score, spread=1.07)
+    plots.log_ticks(panel, sorted(added.K.unique()))
+    panel.set(xlabel="Hidden units, $K$", title=title)
 skewed = scarce[scarce.dataset.isin(SKEWED)].groupby("corpus", sort=False)
 for panel, (name, runs) in zip(below, skewed, strict=True):
     plots.class_gains(panel, runs, corpora.class_sizes[name])
@@ -113,36 +121,53 @@ plots.legend_above(figure, above[0])
 report.figure(
     "fig:when",
     figure,
-    caption="""What the regulariser adds to precision@100 under the tuned protocol. Bars are 95%
+    caption="""What the regulariser adds to the precision@100 of a tuned RBM. Bars are 95%
     confidence intervals of the difference between runs that share a seed.""",
-    source=by_size,
+    source=added,
 )
 
 # %% [markdown]
-# Where classes are unequal, the gain goes to the smaller ones, as the paper says. It does not
-# depend on a long tail, since 20-News has none, and longer training does not replace it
-# [@fig:when-else]. Every penalty that we tried gives some of it [@fig:regularisers].
+# Where classes are unequal, the gain goes to the smaller ones, as the paper says. It does not need
+# a long tail, since 20-News has none. Longer training shrinks it but does not remove it
+# [@fig:when-else], and other penalties on the angles give a similar gain [@fig:regularisers].
+#
+# That comparison favours the DRBM in one way: it had the RBM's search, and then one more.
+# @tbl:budgets gives the two models equal budgets, as @fig:key and our verdicts do. The DRBM spends
+# its trials on $\lambda$, and the RBM spends as many on its weight decay and its kind of chain.
 
 # %%
-choices = results("documents.regularizers")
-by_penalty = choices.groupby("regularizer").class_mean.mean()
-added = by_penalty.drop("none") - by_penalty["none"]
-assert added.min() > 3 and (added.idxmin(), added.idxmax()) == ("det", "gamma")
-report.text(f"""
-    On Reuters, the paper's own $\\Gamma$ adds most to the class mean, {number(added["gamma"])}
-    points, and the determinant bound that our tuned DRBM uses adds least, {number(added["det"])}.
-    So our figures may understate the authors' method.
-""")
+separate = tables.titled(results("documents.small"), results(f"documents.k{LARGEST_SMALL_SIZE}"))
+separate = tables.in_order(separate[separate.protocol == "tuned"])
+equal = pd.concat(
+    {
+        title: tables.gains(separate, score, ["K", "corpus"]).unstack("corpus", sort=False)
+        for score, title in TITLES.items()
+    },
+    names=["Score", "$K$"],
+)
+report.table(
+    "tbl:budgets",
+    equal.map(str),
+    caption=f"""DRBM − RBM in points of precision@100, when each has a search of its own with as
+    many trials. Brackets hold a 95% confidence interval over {separate.seed.nunique()} seeds.""",
+    source=separate,
+)
+
+# %%
+leads = equal.map(lambda gain: gain.mean)
+assert leads.TDT.min() > 0 > leads["20-News"].max()
+assert leads.Reuters.min() < 0 < leads.Reuters.max()
 
 # %% [markdown]
-# Three more cautions apply. The settings behind these runs were chosen with one seed and by overall
-# precision, so the choice is noisy. The plain RBM was tuned over its learning rate only, whereas
-# the DRBM also chose its $\lambda$, so a wider search may close part of the gap. And the larger
-# tuned models have a flaw of training that spoils their perplexity, though hardly their precision
-# [@sec:perplexity].
+# Now the DRBM leads on TDT, the RBM leads on 20-News, and Reuters is divided. So the regulariser
+# does help a small model, but the same effort spent on ordinary settings can help as much.
 
 # %% [markdown] tags=["supplement"]
 # # More on the tuned RBM {#sec:tuned-details}
+#
+# As in @fig:when, each comparison here adds a regulariser to the tuned RBM's own settings. We use
+# TDT, because on its validation data the regulariser helps at both of the sizes below. These
+# results therefore describe a favourable case.
 #
 # **Length of training, and inequality of the classes.** A corpus of generated documents
 # [@sec:rbm-tables] lets us set how unequal the classes are. The $k$th class of this *synthetic
@@ -153,54 +178,83 @@ by_steps = tables.titled(results("documents.training-time"))
 by_skew = tables.titled(results("documents.skew"))
 step_gains = tables.gains(by_steps, "class_mean", ["steps"])
 skew_gains = tables.gains(by_skew, "class_mean", ["skew"])
-assert step_gains.iloc[-1].low > 0
+assert step_gains.iloc[0].mean > step_gains.iloc[-1].mean and step_gains.iloc[-1].low > 0
+assert skew_gains.iloc[0].low > 0 and skew_gains.iloc[-1].mean < skew_gains.iloc[0].high
 report.text(f"""
-    On Reuters, the gain in the class mean is {step_gains.iloc[0]} points after
+    On TDT, the gain in the class mean is {step_gains.iloc[0]} points after
     {number(step_gains.index[0], 0)} minibatches and {step_gains.iloc[-1]} after
     {number(step_gains.index[-1], 0)} ({report.ref("fig:when-else")}). On the synthetic corpus it is
-    {skew_gains.iloc[0]} with equal classes, and {skew_gains.iloc[-1]} with the most unequal ones.
+    {skew_gains.iloc[0]} with equal classes, and {skew_gains.iloc[-1]} with the most unequal ones,
+    so there it does not grow with the tail.
 """)
 
 # %% tags=["supplement"]
 figure, (steps, skew) = report.subplots(1, 2, height=2.1, width=5.4)
 plots.gain_curves(steps, by_steps, "steps", "class_mean")
 plots.log_ticks(steps, by_steps.steps.unique())
-steps.set(title="Reuters", xlabel="Minibatches", ylabel="DRBM − RBM (points)")
+steps.set(title="TDT", xlabel="Minibatches", ylabel="DRBM − RBM (points)")
 plots.gain_curves(skew, by_skew, "skew", "class_mean")
 skew.set(title="Synthetic corpus", xlabel="Exponent of the class sizes, $s$")
 report.figure(
     "fig:when-else",
     figure,
     caption=f"""The gain in the class mean at $K$ = {SCARCE_SIZE}, with 95% confidence intervals.
-    The rate and λ are chosen afresh at each point.""",
+    Each curve keeps the settings that were chosen at one of its points: {SEARCHED_STEPS:,}
+    minibatches, and $s$ = {SEARCHED_SKEW}.""",
     source=[by_steps, by_skew],
 )
 
 # %% [markdown] tags=["supplement"]
-# **Other regularisers.** @fig:regularisers compares $\Gamma$ with the tighter bounds of
-# @sec:tighter, with $\Omega$ itself, and with the simplest alternative, a penalty on the squared
-# cosines between components. All are trained by Adam, and each has its own search for $\lambda$.
+# **Other regularisers.** @fig:regularisers compares every regulariser in our package. Four come
+# from the paper's idea: $\Omega$ itself, its bound $\Gamma$, and the two tighter bounds of
+# @sec:tighter. Three others work on pairs of components. They widen each component's angle to its
+# nearest neighbour, penalise the squared cosines, or let the components repel each other like
+# electric charges, which lowers their *energy*. The last two, named LogDet and von Neumann, are
+# measures of how far the whole matrix of cosines is from the identity.
 
 # %% tags=["supplement"]
-names = {"none": "none", "gamma": "Γ", "det": "determinant bound", "rms": "rms bound"}
-names |= {"omega": "Ω itself", "orthogonality": "squared cosines"}
-choices["name"] = choices.regularizer.map(names)
-precision = choices.groupby("regularizer").precision.mean()
-others = precision.drop("none")
-assert others.min() > precision["none"] and others.max() - others.min() < 3
+names = {"gamma": "Γ", "det": "determinant bound", "rms": "rms bound", "omega": "Ω itself"}
+names |= {"nearest": "nearest neighbour", "orthogonality": "squared cosines", "energy": "energy"}
+names |= {"logdet": "LogDet", "von_neumann": "von Neumann"}
+choices = results("documents.regularizers")
+assert set(choices.regularizer) == {"none", *names}
+
+
+def over_none(size):
+    """What each regulariser adds to the class mean of the plain RBM."""
+    runs = dict(iter(choices[choices.K.eq(size)].groupby("regularizer")))
+    return pd.Series(
+        {title: paired(runs[name], runs["none"], "class_mean") for name, title in names.items()}
+    )
+
+
+by_penalty = {size: over_none(size) for size in REGULARIZER_SIZES}
 
 # %% tags=["supplement"]
-figure, axes = report.subplots(1, 2, height=1.9, width=5.4, sharey=True)
-for panel, (score, title) in zip(axes, TITLES.items(), strict=True):
-    plots.by_category(panel, choices, "name", score)
-    panel.set(title=title, xlabel="Precision@100 (%)")
+figure, axes = report.subplots(1, 2, height=2.4, width=5.4, sharex=True, sharey=True)
+for panel, (size, gains) in zip(axes, by_penalty.items(), strict=True):
+    plots.gains_by_name(panel, gains)
+    panel.set(title=f"$K$ = {size}", xlabel="Gain in the class mean (points)")
 report.figure(
     "fig:regularisers",
     figure,
-    caption=f"""Regularisers on Reuters at $K$ = {SCARCE_SIZE}: the mean and standard deviation over
-    {choices.seed.nunique()} seeds.""",
+    caption=f"""What each regulariser adds to the tuned RBM on TDT, with a 95% confidence interval
+    over {choices.seed.nunique()} seeds. All are trained by Adam, and each has its own search, which
+    starts from {len(DIVERSITIES)} values of λ.""",
     source=choices,
 )
+
+# %% tags=["supplement"]
+for gains in by_penalty.values():
+    assert max(gain.low for gain in gains) < min(gain.high for gain in gains)
+few, more = REGULARIZER_SIZES
+report.text(f"""
+    The gains are {span_of(by_penalty, [few])} points with {few} units, and
+    {span_of(by_penalty, [more])} with {more}. At each size all the intervals overlap, so we do not
+    rank the regularisers. The paper's own $\\Gamma$ adds {by_penalty[few]["Γ"]} and
+    {by_penalty[more]["Γ"]}, where the determinant bound that our tuned DRBM uses adds
+    {by_penalty[few][names["det"]]} and {by_penalty[more][names["det"]]}.
+""")
 
 # %% [markdown] tags=["notebook-only"]
 # ## Things to try

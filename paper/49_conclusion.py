@@ -5,12 +5,13 @@
 # of its settings. Its diagnosis was right as well: the plain RBM's units were
 # redundant, and keeping them apart repairs it. But the redundancy came from how training began,
 # more than from the long tail of topics, and the solver does much of the repair. Against a
-# well-trained model, the regulariser has a smaller and more specific use. It helps when
-# components are scarce, and there it helps the rare classes most.
+# well-trained model, the regulariser has a smaller and more specific use. It helps when components
+# are scarce, and there it helps the rare classes most. Even there, it is one setting to tune among
+# others, such as the weight decay.
 #
 # Our evidence has limits. The printed protocol is an inference, its larger models have short runs
-# and one seed, our tuned models had small searches, and our speech data are a stand-in. The corpora
-# are small by today's standards, and we have not tested deep networks.
+# and one seed, our searches vary only a few settings, and our speech data are a stand-in. The
+# corpora are small by today's standards, and we have not tested deep networks.
 #
 # If you are thinking of adding a diversity penalty to a model, we suggest these steps.
 #

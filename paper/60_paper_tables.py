@@ -2,6 +2,7 @@
 # jupyter:
 #   experiments:
 #   - documents.corpora
+#   - documents.false-peaks
 #   - documents.k*
 #   - documents.short-runs
 #   - documents.solver
@@ -31,8 +32,10 @@ from scipy.special import logsumexp
 import mar_theory as mar
 from mar_theory import report
 from mar_theory.replication.catalogue import results
-from mar_theory.replication.documents import layouts, plots, printed, settings, tables
+from mar_theory.replication.documents import false_peaks, layouts, plots, printed, settings, tables
 from mar_theory.replication.documents.printed import FULL, SHORT
+from mar_theory.replication.documents.protocols import SIZES
+from mar_theory.replication.documents.tuned import LARGEST_SMALL_SIZE, search_seeds_at
 from mar_theory.replication.verdicts import MARGIN
 from mar_theory.report import listing, number, span
 
@@ -96,7 +99,7 @@ report.text(f"""
 # spells out the two protocols of @sec:protocols. The paper states only some of the printed
 # protocol's settings. We infer the others from a public implementation of the time, whose defaults
 # are the stated values [@landthaler2011rsm]. Nothing proves that the authors used it. The row on
-# jumps concerns an option of our package that @sec:perplexity explains.
+# jumps concerns a remedy of ours that @sec:perplexity explains.
 
 # %%
 runs = tables.all_sizes()
@@ -125,6 +128,25 @@ report.table(
 )
 
 # %% [markdown]
+# Under the tuned protocol the plain RBM has a search too [@tbl:control-choices]. It first chooses
+# the learning rate, which the DRBM then takes over. Where the DRBM tries values of λ, the RBM tries
+# values of its weight decay. Every search goes on until the values on both sides of its best one
+# have been tried. For perplexity, which the decay moves more than λ does, the DRBM starts from the
+# RBM's decay, and chooses its λ with one seed.
+
+# %%
+seeds = [f"{len(search_seeds_at(size))} at $K$ = {size}" for size in SIZES[:-1]]
+report.table(
+    "tbl:control-choices",
+    layouts.control_choices_table(runs),
+    caption=f"""The tuned models' learning rate, and the plain RBM's weight decay. Up to $K$ =
+    {LARGEST_SMALL_SIZE} the RBM may also restart its chains at the data, a choice that is marked
+    {layouts.RESTARTED_MARK}. The number of seeds for each candidate is {listing(seeds)}, whose
+    choices serve $K$ = {SIZES[-1]} too. An asterisk marks the end of a search's range.""",
+    source=runs,
+)
+
+# %% [markdown]
 # ## Can a short run stand in for a full one?
 #
 # The printed protocol is slow, so some cells use a *short run*, which takes fewer epochs at a
@@ -147,20 +169,28 @@ report.table(
 # %%
 both = layouts.short_against_full(lengths, "precision")
 change = (both[SHORT] - both[FULL]).abs()
-largest = change.groupby(level="method", sort=False).max()
-gain = both.xs("DRBM", level="method") - both.xs("RBM", level="method")
-assert largest["RBM"] < MARGIN and largest.drop("RBM").min() > 5
+is_main = change.index.get_level_values("K") == printed.MAIN_SIZE
+main, larger = (change[rows].groupby(level="method").max() for rows in (is_main, ~is_main))
+larger_sizes = sorted(change[~is_main].index.unique("K"))
+assert main["RBM"] < MARGIN and main.drop("RBM").min() > 20 and larger.max() < 7
 report.text(f"""
-    The two lengths agree on precision to within {MARGIN:g} point, our margin for a tie, in
-    {change.le(MARGIN).sum()} of the {len(change)} rows. The largest differences, in points, are
-    {listing(f"{number(value)} for the {method}" for method, value in largest.items())}. The DRBM's
-    gain over the RBM is {span(gain[FULL])} points at full length, and {span(gain[SHORT])} in short
-    runs. So a short run stands in well for a collapsed RBM. It is a poor guide to a model that
-    recovers from a collapse slowly, or whose λ is so near the stall that one seed stalls and
-    another does not. A cell marked {layouts.SHORT_MARK} may differ from a full run by as much, or
-    by more, since we have compared the two only at $K$ =
-    {listing(sorted(both.index.unique("K")))}.
+    At $K$ = {printed.MAIN_SIZE}, the two lengths agree on the collapsed RBM's precision to within
+    {number(main["RBM"])} points, but differ by up to {number(main["DRBM"], 0)} for the DRBM. That
+    model recovers from the collapse slowly, and its λ is so near the stall that one seed stalls and
+    another does not. Larger models recover sooner. At $K$ = {listing(larger_sizes)}, the lengths
+    differ by at most {number(larger["DRBM"])} points for the DRBM and {number(larger["RBM"])} for
+    the RBM.
 """)
+
+# %%
+perplexities = layouts.short_against_full(lengths, "perplexity")
+assert (perplexities[SHORT] / perplexities[FULL] - 1)[~is_main].abs().max() > 0.3
+
+# %% [markdown]
+# In the tables below, short runs stand in only at the two largest sizes, where we have no full runs
+# to compare them with. We expect their precision and clustering to be right to a few points, which
+# is as large as the DRBM's gain there. Their perplexity is no guide to a full run's, since the two
+# already differ by tens of percent at the sizes that we could compare.
 
 # %%
 best = tables.best_strengths(printed.MAIN_SIZE).unstack("length", sort=False)
@@ -362,8 +392,8 @@ report.text(f"""
 # stay near the data. Far from the data, a state can grow very high unnoticed, typically one that
 # repeats a single word. We call it a *false peak*. Since $Z_D$ raises $e^{f(h)}$ to the power $D$,
 # one such state can take nearly all the probability from the real documents. The features do not
-# involve $Z_D$, so retrieval gives no warning. Our package can let the chains *jump* to such peaks
-# during training, which lowers them. The runs recorded here do not use that remedy.
+# involve $Z_D$, so retrieval gives no warning. Under the tuned protocol, the chains can *jump* to
+# such peaks during training, which lowers them. The printed protocol has no such remedy.
 #
 # Annealing can miss a narrow peak too. It then underestimates $Z_D$, which makes the model look
 # better than it is. Our estimator therefore also searches for the highest state, anneals downwards
@@ -409,16 +439,44 @@ report.text(f"""
 """)
 
 # %% [markdown]
-# The very large entries, at the larger sizes, are the work of false peaks. They say that a model's
-# probabilities are wrong far from the data, and little about diversity. The printed ones come from
-# short runs, whose higher rate may make the peaks worse than a full run would.
+# The very large printed entries are the work of false peaks. They say that a model's probabilities
+# are wrong far from the data, and little about diversity. To isolate the effect,
+# @fig:false-peaks trains the tuned RBM twice with the same settings, once with jumps and once
+# without. It also shows DocNADE [@larochelle2012neural], a neural network that predicts each word
+# from those before it. That model needs no $Z_D$, so it has no false peaks and its perplexity
+# needs no annealing.
+
+# %%
+peaks = tables.titled(results("documents.false-peaks"))
+report.figure(
+    "fig:false-peaks",
+    plots.perplexity_against_size(peaks, corpora.unigram_perplexity),
+    caption=f"""Perplexity on the test set against $K$, with one seed and on a logarithmic scale.
+    Both RBMs have the settings that were chosen for the one that jumps. DocNADE chooses its
+    learning rate at $K$ = {false_peaks.DOCNADE_TUNED_SIZE}, and reads each document in one random
+    order.""",
+    source=peaks,
+)
+
+# %%
+by_model = peaks.pivot_table("perplexity", index=["K", "corpus"], columns="method")
+share = by_model.div(corpora.unigram_perplexity, axis=0, level="corpus")
+jumping, stuck = share[false_peaks.WITH_JUMPS], share[false_peaks.WITHOUT_JUMPS]
+over_docnade = jumping / share[false_peaks.DOCNADE.title]
+assert jumping.max() < 1 < stuck[SIZES[-1]].min()
+report.text(f"""
+    With jumps, the RBM's perplexity is {span(jumping, 2)} times the unigram model's, and
+    {span(over_docnade, 2)} times DocNADE's. Without them it is worse than the unigram model's in
+    {(stuck > 1).sum()} of the {len(stuck)} cases, and at $K$ = {SIZES[-1]} it is so on every
+    corpus.
+""")
 
 # %%
 missed = (measured.perplexity / measured.annealing_only).groupby(measured.protocol).max()
 report.text(f"""
-    The search for peaks raises a run's perplexity by a factor of at most
-    {number(missed.printed, 0)} under the printed protocol and {number(missed.tuned, 0)} under the
-    tuned one, compared with annealing alone.
+    Annealing alone would have hidden some of this. In {report.ref("tbl:perplexity")}, the search
+    for peaks raises a run's estimate by a factor of up to {number(missed.printed, 0)} under the
+    printed protocol, and {number(missed.tuned, 2)} under the tuned one.
 """)
 
 # %% [markdown] tags=["notebook-only"]

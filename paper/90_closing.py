@@ -56,8 +56,8 @@ report.table(
 hours = costs["CPU minutes"]["All"] / 60
 report.text(f"""
     The measured total is {number(hours)} CPU hours. It is a sum over runs that were made in several
-    batches. They are independent but for the searches, so a whole recomputation should take about
-    {number(hours / 2, 0)} hours on two cores.
+    batches, on processors of different speeds. The runs are independent but for the searches, so a
+    whole recomputation should take about {number(hours / 2, 0)} hours on two such cores.
 
     The records were made on {listing(sorted({record.hardware for record in records}))}, with
     {"; and with ".join(sorted({record.software for record in records}))}.

@@ -26,7 +26,7 @@ def test_the_findings_hold_the_recorded_figures_and_no_others(readme):
         span(gains.biases, 0),
         span(gains.solver, 0),
         span(gains.regularizer, 0),
-        span(gains.tuned),
+        span(gains.added),
         str(MAIN_SIZE),
         span(gains.scarce),
         str(SCARCE_SIZE),

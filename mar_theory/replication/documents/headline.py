@@ -13,16 +13,16 @@ from mar_theory.replication.documents.tables import PUBLISHED
 
 
 class Headline(NamedTuple):
-    """Differences in precision at the paper's smallest size, but for the last two."""
+    """Differences in precision at the paper's smallest size, but for the last."""
 
     published: pd.Series  # DRBM − RBM in the paper
     printed: pd.Series  # DRBM − RBM under its settings
     solver: pd.Series  # solver alone − RBM
     regularizer: pd.Series  # DRBM − solver alone
     biases: pd.Series  # what initialising the visible biases adds to the RBM, in short runs
-    tuned: pd.Series  # DRBM − RBM, both well trained
+    tuned: pd.Series  # DRBM − RBM, both well trained, with separate searches of equal size
+    added: pd.Series  # what the regulariser adds to the tuned RBM's own settings
     scarce: pd.Series  # the same with few units
-    scarce_class_mean: pd.Series  # and averaged over classes
 
 
 def headline() -> Headline:
@@ -41,11 +41,8 @@ def headline() -> Headline:
         tables.means(at_main_size(name), "precision", ["corpus"])["RBM"]
         for name in ("short-runs", "biases")
     )
-    small = tables.titled(results("documents.small"))
-    overall, by_class = (
-        tables.means(small[small.K.eq(SCARCE_SIZE)], score, ["corpus"])
-        for score in ("precision", "class_mean")
-    )
+    pairs = tables.means(tables.titled(results("documents.added")), "precision", ["K", "corpus"])
+    added = pairs["DRBM"] - pairs["RBM"]
     return Headline(
         published=gain.loc[PUBLISHED],
         printed=gain.loc[PRINTED],
@@ -53,6 +50,6 @@ def headline() -> Headline:
         regularizer=printed["DRBM"] - alone,
         biases=initialised - zero,
         tuned=gain.loc[TUNED],
-        scarce=overall["DRBM"] - overall["RBM"],
-        scarce_class_mean=by_class["DRBM"] - by_class["RBM"],
+        added=added.loc[MAIN_SIZE],
+        scarce=added.loc[SCARCE_SIZE],
     )
