@@ -118,7 +118,8 @@ def _reference(label: str) -> str:
 @cache
 def _places(paper: Path) -> dict[str, _Place]:
     """Where each label is given, as far as the sources spell it out."""
-    given = re.compile(rf'\{{#({_LABEL})\}}|"({_LABEL})"')
+    # A quoted label names a figure or a table, unless it is the argument of `ref`.
+    given = re.compile(rf'\{{#({_LABEL})\}}|(?<!ref\()"({_LABEL})"')
     places: dict[str, _Place] = {}
     for source in sorted(paper.glob("[0-9][0-9]_*.py")):
         heading = ""

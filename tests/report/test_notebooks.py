@@ -15,7 +15,11 @@ from mar_theory.report.marks import without_marks
 
 SOURCE = """# %% [markdown]
 # # The first {#sec:first}
-#
+
+# %%
+mentioned_before_it_is_given = report.ref("fig:a-b")
+
+# %% [markdown]
 # ## Its *parts*
 
 # %%
