@@ -47,6 +47,7 @@ from mar_theory.replication.catalogue import results
 from mar_theory.replication.documents import layouts, plots, published, tables
 from mar_theory.replication.documents.experiments import PLANTED_SIZE, SENSITIVITY_SIZE, TOPICS_SIZE
 from mar_theory.report import listing, number, span
+from mar_theory.study.formats import paired
 
 # %%
 corpus = mar.datasets.make_power_law_corpus(n_documents=2000, n_topics=6, n_words=300)
@@ -117,8 +118,9 @@ report.table(
     "tbl:rivals-choices",
     layouts.rivals_choices_table(rivals, ours["precision"]),
     caption=f"""The size and main settings that precision chose for each model. The prior is that on
-    a topic's words, and DPP-LDA's λ is the weight of its determinant. An asterisk marks the end of
-    a search's range. {approximate} {layouts.short_note(ours["precision"])}""",
+    a topic's words, the decay is the weight decay, and DPP-LDA's λ is the weight of its
+    determinant. An asterisk marks the end of a search's range.
+    {approximate} {layouts.short_note(ours["precision"])}""",
     source=[rivals, ours["precision"]],
 )
 
@@ -204,7 +206,7 @@ report.figure(
 curves = sweep.groupby(["protocol", "corpus", "diversity"]).precision.mean()
 curves = curves.groupby(level=["protocol", "corpus"])
 rise, fall = curves.max() - curves.first(), curves.max() - curves.last()
-assert rise["printed"].max() < 1 and rise["tuned"].max() == 0
+assert rise.max() < 1
 
 
 def by_corpus(points):
@@ -214,9 +216,9 @@ def by_corpus(points):
 report.text(f"""
     Under the printed protocol, the best λ improves on λ = 0 by less than a point:
     {by_corpus(rise["printed"])}. The largest λ is {span(fall["printed"])} points worse than the
-    best. Under the tuned protocol, none of the positive values that we plot improves on λ = 0, and
-    the largest is {span(fall["tuned"])} points worse. So we see the paper's fall, but little of its
-    rise.
+    best. Under the tuned protocol, the best of the values that we plot improves on λ = 0 by
+    {span(rise["tuned"])} points, and the largest is {span(fall["tuned"])} points worse. So we see
+    the paper's fall, but little of its rise.
 """)
 
 # %%
@@ -297,7 +299,9 @@ planted = results("documents.planted")
 halves = {"head_recovered": "Commoner half (%)", "tail_recovered": "Rarer half (%)"}
 found = planted.groupby("method", sort=False)[list(halves)].agg(report.mean_spread, 0)
 rare = planted.groupby("method").tail_recovered.mean()
-assert abs(rare["DRBM"] - rare["RBM"]) < planted.query("method == 'RBM'").tail_recovered.std()
+diverse, plain = (planted[planted.method == name] for name in ("DRBM", "RBM"))
+on_common, on_rare = (paired(diverse, plain, half) for half in halves)
+assert on_common.high < 0 and on_rare.low < 0 < on_rare.high
 report.table(
     "tbl:planted",
     found.rename(index=layouts.APPROXIMATE, columns=halves).rename_axis("Model"),
@@ -308,13 +312,14 @@ report.table(
 )
 report.text(f"""
     Of the rarer topics, the RBM recovers {number(rare["RBM"], 0)}%, the DRBM
-    {number(rare["DRBM"], 0)}%, and the other models {span(rare.drop(["RBM", "DRBM"]), 0)}%.
+    {number(rare["DRBM"], 0)}%, and the other models {span(rare.drop(["RBM", "DRBM"]), 0)}%. Over
+    {plain.seed.nunique()} seeds, the DRBM minus the RBM is {on_rare:0} points on the rarer half,
+    and {on_common:0} on the commoner one.
 """)
 
 # %% [markdown]
-# The two RBMs differ by less than their seeds do, so no benefit shows here. But the test asks for
-# one topic in each component, and gives an RBM no credit for a topic that several units represent
-# jointly.
+# So no benefit shows here, and there is a cost. But the test asks for one topic in each component,
+# and gives an RBM no credit for a topic that several units represent jointly.
 
 # %% [markdown] tags=["notebook-only"]
 # ## Things to try

@@ -8,7 +8,7 @@ from mar_theory.baselines.documents import BASELINES
 from mar_theory.replication.documents import causes, false_peaks, printed, questions, tuned
 from mar_theory.replication.documents.corpora import CORPORA, PACKAGE, SYNTHETIC
 from mar_theory.replication.documents.protocols import METHODS, PRINTED, SIZES, TUNED
-from mar_theory.study.runs import Arm, Experiment, Run, Tuning, grid
+from mar_theory.study.runs import SEEDS, Arm, Experiment, Run, Tuning, grid
 
 SENSITIVITY_SIZE = 100
 TUNED_SENSITIVITY_GRID = (0, 0.1, 1, 10, 100)
@@ -81,7 +81,8 @@ def _planted() -> Iterator[Arm]:
         params = {"n_components": PLANTED_SIZE}
         runs[BASELINES[name].title] = Run(PACKAGE, SYNTHETIC, name, params)
     for method, run in runs.items():
-        yield Arm({"method": method}, replace(run, extras=("planted",)))
+        seeds = tuned.seeds_at(PLANTED_SIZE) if method in METHODS else SEEDS
+        yield Arm({"method": method}, replace(run, extras=("planted",)), seeds)
 
 
 EXPERIMENTS = {
