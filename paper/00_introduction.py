@@ -42,7 +42,7 @@ report.abstract(f"""
     The diversified model escapes this partly by its regulariser and, in our implementation, more by
     its training algorithm. A one-line change also cures it: start the words' biases at their log
     frequencies. Added to a well-trained RBM of that size, the regulariser gains only
-    {span(gains.added)} points. It still pays where units are scarce, gaining {span(gains.scarce)}
+    {span(gains.added)} points. It pays more where units are scarce, gaining {span(gains.scarce)}
     points with {SCARCE_SIZE} units, though tuning ordinary settings can gain as much. We do not
     find the talk's gains, but we lack its settings and some of its data. In metric learning a
     rotation makes any metric's components orthogonal, so the regulariser cannot change the best

@@ -93,13 +93,16 @@ def span_of(gains, sizes):
 
 # %%
 assert min(gain.low for gains in (class_mean, overall) for gain in gains[SCARCE_SIZE]) > 0
+assert min(class_mean[size, "TDT"].low for size in larger) > 0
+on_tdt = [class_mean[size, "TDT"].mean for size in larger]
 report.text(f"""
     With {SCARCE_SIZE} units the regulariser helps on every corpus. Over {scarce.seed.nunique()}
     seeds, it changes the class mean by
     {listing(f"{gain} points on {name}" for name, gain in class_mean[SCARCE_SIZE].items())}, and
     precision over all documents by {span_of(overall, [SCARCE_SIZE])} points. At the paper's sizes
     of {listing(larger)} units, overall precision changes by only {span_of(overall, larger)} points,
-    and the class mean by {span_of(class_mean, larger)}.
+    and the class mean by {span_of(class_mean, larger)}. One gain does persist at those sizes: on
+    TDT, which has the most classes, the class mean rises by {span(on_tdt)} points.
 """)
 
 # %%
