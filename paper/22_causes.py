@@ -149,7 +149,7 @@ credit = {score: tables.credit(full, score) for score in ("precision", "clusteri
 by_solver, by_gamma = (row.map(lambda gain: gain.mean) for _, row in credit["precision"].iterrows())
 assert (by_solver > 3 * by_gamma).all()
 assert sum(gain.low > 0 for gain in credit["precision"].iloc[-1]) == 2
-assert credit["clustering"].TDT.iloc[-1].mean < -5
+assert sum(gain.low > 0 for gain in credit["clustering"].iloc[-1]) == 1
 
 # %%
 titles = {"precision": "Precision@100", "clustering": "Clustering"}
@@ -164,7 +164,7 @@ report.table(
 
 # %% [markdown]
 # @tbl:credit divides the gain between the two. The solver earns most of it on every corpus.
-# $\Gamma$ clearly adds to the precision on two corpora, but its effect on clustering is mixed. This
+# $\Gamma$ clearly adds to the precision on two corpora, and to the clustering on one. This
 # division holds for our version of the solver, and the authors' may have differed in what the paper
 # leaves unsaid.
 #
