@@ -134,8 +134,8 @@ report.figure(
 # a long tail, since 20-News has none. Longer training shrinks it but does not remove it
 # [@fig:when-else], and other penalties on the angles give a similar gain [@fig:regularisers].
 #
-# That comparison favours the DRBM in one way: it had the RBM's search, and then one more.
-# @tbl:budgets gives the two models equal budgets, as @fig:key and our verdicts do. The DRBM spends
+# The comparison so far favours the DRBM in one way: it had the RBM's search, and then one more.
+# @tbl:budgets gives the two models equal budgets, as @fig:key does. The DRBM spends
 # its trials on $\lambda$, and the RBM spends as many on its weight decay and its kind of chain.
 
 # %%

@@ -24,7 +24,7 @@ from mar_theory.replication.documents import cases, tables
 from mar_theory.replication.documents.experiments import SENSITIVITY_SIZE
 from mar_theory.replication.documents.printed import MAIN_SIZE, SHORT
 from mar_theory.replication.verdicts import ENOUGH, MARGIN, ONE_SEED_MARGIN, SOME, answer
-from mar_theory.report import listing, number
+from mar_theory.report import listing, number, span
 
 claims = findings.claims()
 first = claims[0].reproduced
@@ -82,14 +82,19 @@ report.text(f"""
 # %%
 added = tables.titled(results("documents.added"))
 added = added[added.K.ge(MAIN_SIZE)]
-alone = answer(cases.gains(added, untrained, "precision"))
-assert alone.verdict == "no"
+by_precision = answer(cases.gains(added, untrained, "precision"))
+by_clustering = answer(
+    cases.gains(added.query("chosen_by == 'clustering'"), untrained, "clustering")
+)
+assert by_precision.verdict == by_clustering.verdict == "no"
 report.text(f"""
-    In the second column, none of the paper's gains survives at its sizes. There the two models have
-    separate searches, so a case against the DRBM may be the work of the RBM's weight decay or
-    chains. But the answer on retrieval is also "no" if we add the regulariser to the tuned RBM's
-    own settings: at $K$ = {listing(sorted(added.K.unique()))}, {passed(alone)} cases pass. A clear
-    gain on every corpus needs fewer units than the paper used ({report.ref("sec:tuned")}).
+    In the second column, none of the paper's gains survives at its sizes. In most rows the two
+    models have separate searches, so a case against the DRBM may be the work of the RBM's weight
+    decay or chains. We therefore also added the regulariser to the tuned RBM's own settings. For
+    retrieval at $K$ = {listing(sorted(added.K.unique()))}, {passed(by_precision)} cases then pass.
+    For clustering at $K$ = {MAIN_SIZE}, {passed(by_clustering)} pass, with differences of
+    {span(by_clustering.effects)} points. A clear gain on every corpus needs fewer units than the
+    paper used ({report.ref("sec:tuned")}).
 """)
 
 # %% [markdown] tags=["supplement"]

@@ -237,7 +237,8 @@ report.text(f"""
 # A hidden unit can be read as a topic, by listing its *top words*: the ten with the largest
 # weights. The paper's Table 14 does so for TDT. Our copy of that corpus has counts but no
 # vocabulary, so @tbl:topics uses 20-News. The paper does not say how it picked its five units. We
-# take the five whose activity varies most over the test documents.
+# take the five whose activity varies most over the test documents. Weight decay changes the top
+# words too, so here the tuned DRBM keeps all of the RBM's settings, as in @sec:tuned.
 
 # %%
 topics = tables.reported(results("documents.topics"), "topic_diversity")

@@ -70,8 +70,10 @@ def _sensitivity() -> Iterator[Arm]:
 def _topics() -> Iterator[Arm]:
     for method in METHODS:
         yield printed.arm(method, "20news", TOPICS_SIZE)
-    for method in METHODS:
-        yield tuned.arm(method, "20news", TOPICS_SIZE, "precision")
+    yield tuned.arm("RBM", "20news", TOPICS_SIZE, "precision")
+    # Weight decay changes the top words too, so the DRBM must have the RBM's.
+    diverse = tuned.added_arm("20news", TOPICS_SIZE, "precision")
+    yield replace(diverse, run=replace(diverse.run, extras=("topics",)))
 
 
 def _planted() -> Iterator[Arm]:

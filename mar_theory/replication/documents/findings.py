@@ -10,7 +10,7 @@ from mar_theory.replication.documents import cases, published, tables
 from mar_theory.replication.documents.deviations import DEVIATIONS
 from mar_theory.replication.documents.experiments import SENSITIVITY_SIZE, TOPICS_SIZE
 from mar_theory.replication.documents.printed import SHORT, SOLVER_ALONE
-from mar_theory.replication.documents.protocols import PROTOCOLS, TUNED
+from mar_theory.replication.documents.protocols import PROTOCOLS
 from mar_theory.replication.documents.tables import HEAD
 from mar_theory.replication.verdicts import answer
 from mar_theory.study.formats import listing
@@ -26,7 +26,7 @@ def claims() -> list[Claim]:
     runs = runs[runs.dataset.isin(published.CORPORA) & runs.K.isin(published.SIZES)]
     return [
         *_scores(runs, untrained),
-        _cause(runs, untrained),
+        _cause(untrained),
         *_sizes(runs, untrained),
         _long_tail(runs, untrained),
         _rivals(runs),
@@ -84,17 +84,18 @@ def _scores(runs: pd.DataFrame, untrained: pd.DataFrame) -> list[Claim]:
     ]
 
 
-def _cause(runs: pd.DataFrame, untrained: pd.DataFrame) -> Claim:
+def _cause(untrained: pd.DataFrame) -> Claim:
     printed = tables.all_lengths()
     sizes = sorted(printed.K[printed.method == SOLVER_ALONE].unique())
-    # The tuned RBM is the tuned DRBM's solver at λ = 0.
-    tuned = runs[runs.protocol == TUNED].replace({"method": {"RBM": SOLVER_ALONE}})
+    # Where the regulariser is added to the tuned RBM, that RBM is the DRBM's solver at λ = 0.
+    tuned = results("documents.added").replace({"method": {"RBM": SOLVER_ALONE}})
     both = pd.concat([printed, tuned], ignore_index=True)
     return _claim(
         "Γ adds to what its solver does alone (our test)",
         "implied by the paper’s §4.2",
         "Precision: DRBM minus the better of its own solver at λ = 0, run for as long, and the "
-        f"untrained model, for each corpus at $K$ = {listing(sizes)}.",
+        f"untrained model, for each corpus at $K$ = {listing(sizes)}. The tuned pair is that of "
+        "@fig:when, whose DRBM has the determinant bound in place of Γ.",
         see="tbl:solver-alone",
         runs=both[both.dataset.isin(published.CORPORA) & both.K.isin(sizes)],
         build=lambda own: cases.regularizer_gains(own, untrained, SOLVER_ALONE),

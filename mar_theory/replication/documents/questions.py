@@ -52,28 +52,15 @@ def _small() -> Iterator[Arm]:
             yield tuned.arm(method, dataset, size, score)
 
 
-def _added_to_control(
-    dataset: str, size: int, score: str = MAIN_SCORE, regularizer: str = "det"
-) -> Arm:
-    """The DRBM that keeps all of the plain RBM's settings, and then chooses λ."""
-    arm = tuned.arm("DRBM", dataset, size, score)
-    # The default is "det" here. Under that spelling, runs are shared with the tuned DRBM.
-    own = {} if regularizer == "det" else {"regularizer": regularizer}
-    strength = tuned.diversity_search(size, score, REGULARIZER_SCALES[regularizer])
-    return replace(
-        arm,
-        run=replace(arm.run.with_params(own), extras=()),
-        tuning=[*tuned.searches("RBM", size, score), replace(strength, extras=())],
-    )
-
-
 def _pair(dataset: str, size: int, score: str = MAIN_SCORE) -> tuple[Arm, Arm]:
-    return tuned.arm("RBM", dataset, size, score), _added_to_control(dataset, size, score)
+    return tuned.arm("RBM", dataset, size, score), tuned.added_arm(dataset, size, score)
 
 
 def _added() -> Iterator[Arm]:
     for size, dataset, score in product(ADDED_SIZES, CORPORA, tuned.RETRIEVAL_SCORES):
         yield from _pair(dataset, size, score)
+    for dataset in CORPORA:
+        yield from _pair(dataset, SIZES[0], "clustering")
 
 
 def _training_time() -> Iterator[Arm]:
@@ -99,8 +86,8 @@ def _skew() -> Iterator[Arm]:
 def _regularizers() -> Iterator[Arm]:
     for size in REGULARIZER_SIZES:
         arms = {"none": tuned.arm("RBM", FAVOURABLE_CORPUS, size, MAIN_SCORE)} | {
-            name: _added_to_control(FAVOURABLE_CORPUS, size, regularizer=name)
-            for name in REGULARIZER_SCALES
+            name: tuned.added_arm(FAVOURABLE_CORPUS, size, MAIN_SCORE, name, scale)
+            for name, scale in REGULARIZER_SCALES.items()
         }
         for name, arm in arms.items():
             yield replace(arm, labels={**arm.labels, "regularizer": name})

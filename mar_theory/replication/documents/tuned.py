@@ -123,3 +123,19 @@ def arm(method: str, dataset: str, size: int, score: str) -> Arm:
     if (dataset, size) == ("20news", SIZES[0]):
         cell = replace(cell, extras=(*cell.extras, "topics"))
     return Arm(labels, cell, seeds_at(size, score), searches(method, size, score))
+
+
+def added_arm(
+    dataset: str, size: int, score: str, regularizer: str = "det", scale: float = 1
+) -> Arm:
+    """The DRBM that keeps all of the plain RBM's settings, and then chooses λ."""
+    diverse = arm("DRBM", dataset, size, score)
+    # The default is "det" here. Under that spelling, runs are shared with the tuned DRBM.
+    own = {} if regularizer == "det" else {"regularizer": regularizer}
+    strength = diversity_search(size, score, scale)
+    extras = ("clustering",) if score == "clustering" else ()
+    return replace(
+        diverse,
+        run=replace(diverse.run.with_params(own), extras=extras),
+        tuning=[*searches("RBM", size, score), replace(strength, extras=extras)],
+    )
