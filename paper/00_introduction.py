@@ -39,14 +39,15 @@ report.abstract(f"""
     hidden units retrieves documents barely better than chance. The diversified one raises precision
     by {span(gains.printed, 0)} percentage points, against {span(gains.published, 0)} in the paper.
     We then ask why. The plain RBM has collapsed: all its units have learned the word frequencies.
-    The diversified model escapes this partly by its regulariser and, in our implementation, more by
-    its training algorithm. A one-line change also cures it: start the words' biases at their log
-    frequencies. Added to a well-trained RBM of that size, the regulariser gains only
-    {span(gains.added)} points. It pays more where units are scarce, gaining {span(gains.scarce)}
-    points with {SCARCE_SIZE} units, though tuning ordinary settings can gain as much. We do not
-    find the talk's gains, but we lack its settings and some of its data. In metric learning a
-    rotation makes any metric's components orthogonal, so the regulariser cannot change the best
-    attainable metric. We turn that argument into a test that readers can try on their own models.
+    The diversified model escapes this by its regulariser and by its training algorithm, which in
+    our implementation recovers most of the gain by itself. A one-line change also cures it: start
+    the words' biases at their log frequencies. Added to a well-trained RBM of that size, the
+    regulariser raises overall precision by only {span(gains.added)} points, though on one of the
+    three collections it still helps the smaller topics. With only {SCARCE_SIZE} units it adds
+    {span(gains.scarce)} points, but tuning ordinary settings can add as much. We do not find the
+    talk's gains, though we lack its settings and some of its data. In metric learning a rotation
+    makes any metric's components orthogonal, so the regulariser cannot change the best attainable
+    metric. We turn that argument into a test that readers can try on their own models.
 """)
 
 # %% [markdown]
@@ -92,9 +93,10 @@ report.figure(
     caption=f"""The paper's result reproduces, and tuning removes the gap. Precision@100 is the
     share of the hundred documents retrieved for a query that are on the query's topic. The models
     have {MAIN_SIZE} hidden units, each panel is a collection of documents, and dots are runs with
-    different random seeds. The published bars are from the paper's Tables 2–4. It does not say
-    exactly how it prepared its texts, so compare the gap within each pair more than the
-    heights.""",
+    different random seeds. The tuned models have equal budgets, and spend them on different
+    settings ({report.ref("sec:tuned")}). The published bars are from the paper's Tables 2–4. It
+    does not say exactly how it prepared its texts, so compare the gap within each pair more than
+    the heights.""",
     source=runs,
 )
 

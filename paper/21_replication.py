@@ -118,12 +118,13 @@ report.text(f"""
 # settings, and "published" marks the paper's figures.
 
 # %% [markdown]
-# **The tuned protocol** trains both models as well as we can. It starts the visible biases at the
-# logarithms of the word frequencies, keeps persistent chains, and adds *weight decay*, a small
-# penalty on the squared weights. Its chains can also jump, which protects the perplexity
+# **The tuned protocol** trains both models with today's good practice. It starts the visible biases
+# at the logarithms of the word frequencies, keeps persistent chains, and adds *weight decay*, a
+# small penalty on the squared weights. Its chains can also jump, which protects the perplexity
 # [@sec:perplexity]. Both models use Adam, a common variant of SGD that adapts each parameter's
-# step, and the DRBM uses the determinant bound of @sec:tighter. Where the DRBM searches for
-# $\lambda$, the plain RBM searches for its weight decay and its kind of chain.
+# step, and the DRBM uses the determinant bound of @sec:tighter. Each has a search of its own: the
+# DRBM for $\lambda$, and the plain RBM for its weight decay and its kind of chain. @sec:tuned also
+# gives the DRBM both searches.
 #
 # Whatever must be chosen, such as $\lambda$, is chosen on *validation data*: a fifth of the
 # training documents, set aside for the purpose. No search sees the test documents. Our pilot runs
@@ -134,13 +135,14 @@ runs = tables.all_sizes()
 as_printed = runs[runs.protocol == "printed"]
 full_sizes = sorted(as_printed.K[as_printed.length == FULL].unique())
 both = layouts.short_against_full(tables.all_lengths(), "precision")
+understated = (both[FULL] - both[SHORT]).xs((MAIN_SIZE, "DRBM"), level=["K", "method"]).max()
 apart = (both[FULL] - both[SHORT]).abs().groupby(level="K").max()
 report.text(f"""
     We run all {LENGTHS[FULL]["max_iter"]:,} epochs at $K$ = {listing(full_sizes)}. For larger
     models, and to scan the range of λ, we use *short runs* of {LENGTHS[SHORT]["max_iter"]} epochs
     at {printed.SHORTENING} times the rate. At $K$ = {listing(full_sizes[1:])}, their precision is
     within {number(apart.drop(MAIN_SIZE).max(), 0)} points of the full runs'. At $K$ = {MAIN_SIZE}
-    they can understate the DRBM by {number(apart[MAIN_SIZE], 0)} points, so there we confirm λ at
+    they can understate the DRBM by {number(understated, 0)} points, so there we confirm λ at
     full length ({report.ref("tbl:short-runs")}).
 """)
 
@@ -194,8 +196,9 @@ report.table(
     pd.concat(cells, axis=1).rename_axis(["Model", ""]),
     caption=f"""The printed protocol at $K$ = {MAIN_SIZE} and full length, beside the paper's Tables
     7–9 and 11–13. A figure after ± is the standard deviation over {smallest.seed.nunique()} seeds.
-    The unigram model's perplexity is {unigram}. Perplexity must be estimated, and an asterisk marks
-    an estimate that may be too low.""",
+    Clustering chooses its own λ ({report.ref("tbl:choices")}). The unigram model's perplexity is
+    {unigram}. Perplexity must be estimated, and an asterisk marks an estimate that may be too
+    low.""",
     source=smallest,
 )
 

@@ -163,11 +163,23 @@ report.table(
 )
 
 # %% [markdown]
-# @tbl:credit divides the gain between the two. The solver earns most of it on every corpus.
-# $\Gamma$ clearly adds to the precision on two corpora, and to the clustering on one. This
-# division holds for our version of the solver, and the authors' may have differed in what the paper
-# leaves unsaid.
-#
+# @tbl:credit divides the gain between the two. By the end of training, the solver alone has earned
+# most of it on every corpus. $\Gamma$ then clearly adds to the precision on two corpora, and to the
+# clustering on one.
+
+# %%
+short = tables.credit(lengths[lengths.K.eq(MAIN_SIZE) & lengths.length.eq(SHORT)], "precision")
+short_solver, short_gamma = (gain.mean for gain in short["20-News"])
+assert short_gamma > short_solver
+report.text(f"""
+    This division is not the only possible one. It credits $\\Gamma$ only with what the solver
+    leaves over, and we did not try $\\Gamma$ under SGD. The regulariser also speeds the recovery:
+    in short runs on 20-News, the solver adds {number(short_solver, 0)} points and $\\Gamma$ a
+    further {number(short_gamma, 0)}. And the authors' solver may have differed from ours in what
+    the paper leaves unsaid.
+""")
+
+# %% [markdown]
 # ## The window of $\lambda$
 #
 # $\Gamma$ helps only in a narrow window of $\lambda$, which is easy for a search to miss. Below the
@@ -181,9 +193,11 @@ curve = (
 )
 below, peak, stalled = curve.index[curve.argmax() - 1 : curve.argmax() + 2]
 assert curve[peak] > curve.drop(peak).max() + 10
+long = scan[scan.corpus.eq("20-News") & scan.length.eq(FULL)].set_index("diversity").precision
 report.text(f"""
     In short runs on 20-News, for example, validation precision is {curve[below]:.0f}% at λ =
-    {below:g}, {curve[peak]:.0f}% at {peak:g} and {curve[stalled]:.0f}% at {stalled:g}.
+    {below:g}, {curve[peak]:.0f}% at {peak:g} and {curve[stalled]:.0f}% at {stalled:g}. Full
+    runs with one seed give {listing(f"{long[value]:.0f}%" for value in (below, peak, stalled))}.
 """)
 
 # %% [markdown]
@@ -239,26 +253,30 @@ initialised = tables.titled(results("documents.biases"))
 left = tables.gains(initialised, "precision", ["corpus"])
 means = tables.means(initialised, "precision", ["corpus"])
 left_to_gamma = means.DRBM - means[SOLVER_ALONE]
-assert left_to_gamma.abs().max() < 1
+left_to_tangent = means[causes.WITH_TANGENT] - means[SOLVER_ALONE]
+assert max(left_to_gamma.abs().max(), left_to_tangent.abs().max()) < 1
 
 # %%
 report.text(f"""
     The plain RBM gains {span(headline().biases, 0)} points from that one change, and the DRBM's
     lead over it becomes {listing(f"{gain} on {name}" for name, gain in left.items())}. At its best
-    λ, $\\Gamma$ changes the precision of the solver alone by only {span(left_to_gamma)} points.
+    λ, $\\Gamma$ changes the precision of the solver alone by only {span(left_to_gamma)} points. The
+    printed step now stalls before $\\Gamma$ can move the angles, so we also searched with the
+    tangent step, which does not stall. Its best λ changes the precision by {span(left_to_tangent)}
+    points.
 """)
 starts = tables.in_order(initialised.assign(start="biases initialised"))
 report.figure(
     "fig:biases",
-    story_plots.bars(starts, "start", ["RBM", SOLVER_ALONE, "DRBM"], chance),
+    story_plots.bars(starts, "start", ["RBM", SOLVER_ALONE, "DRBM", causes.WITH_TANGENT], chance),
     caption=f"""Short runs of the printed protocol at $K$ = {MAIN_SIZE}, once the visible biases
     start at the log frequencies. A dot is a seed.""",
     source=starts,
 )
 
 # %% [markdown]
-# What difference remains is therefore due to the solver. In these short runs, the regulariser's
-# whole benefit was to counter the collapse.
+# What difference remains is therefore due to the solver. In these short runs, once there is no
+# collapse to counter, we find no gain from the regulariser.
 
 # %% [markdown] tags=["notebook-only"]
 # ## Things to try

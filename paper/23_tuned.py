@@ -13,8 +13,8 @@
 # %% [markdown]
 # # Where diversity still pays {#sec:tuned}
 #
-# Under the tuned protocol there is no collapse to repair, so any gain that remains is the one that
-# the paper argued for: units that would have doubled up on a dominant topic go to a rare one. That
+# Under the tuned protocol there is no collapse to repair, so we can look for the gain that the
+# paper argued for: units that would have doubled up on a dominant topic go to a rare one. That
 # should matter most when there are too few units for all the topics. It should also show more in
 # the *class mean*, which averages precision over the classes and so gives a rare class as much
 # weight as a dominant one, than in precision over all documents.
@@ -84,6 +84,7 @@ added = tables.in_order(tables.titled(results("documents.added")))
 TITLES = {"class_mean": "Class mean", "precision": "All documents"}
 class_mean, overall = (tables.gains(added, score, ["K", "corpus"]) for score in TITLES)
 scarce = added[added.K.eq(SCARCE_SIZE)]
+fewest = added.K.min()
 larger = [size for size in sorted(added.K.unique()) if size >= MAIN_SIZE]
 
 
@@ -99,7 +100,11 @@ report.text(f"""
     With {SCARCE_SIZE} units the regulariser helps on every corpus. Over {scarce.seed.nunique()}
     seeds, it changes the class mean by
     {listing(f"{gain} points on {name}" for name, gain in class_mean[SCARCE_SIZE].items())}, and
-    precision over all documents by {span_of(overall, [SCARCE_SIZE])} points. At the paper's sizes
+    precision over all documents by {span_of(overall, [SCARCE_SIZE])} points. With {fewest} units
+    the results are noisier: the class mean changes by {span_of(class_mean, [fewest])} points, and
+    overall precision by {span_of(overall, [fewest])}.
+
+    At the paper's sizes
     of {listing(larger)} units, overall precision changes by only {span_of(overall, larger)} points,
     and the class mean by {span_of(class_mean, larger)}. One gain does persist at those sizes: on
     TDT, which has the most classes, the class mean rises by {span(on_tdt)} points.
@@ -118,6 +123,7 @@ for panel, (name, runs) in zip(below, skewed, strict=True):
     by_class = tables.class_means(runs).loc["tuned"]
     gain = by_class.loc["DRBM"] - by_class.loc["RBM"]
     assert gain.iloc[tables.HEAD :].mean() > gain.iloc[: tables.HEAD].mean() + 3
+    assert gain.iloc[: tables.HEAD].abs().max() < 1
 for row in (above, below):
     row[0].set_ylabel("DRBM − RBM (points)")
 plots.legend_above(figure, above[0])
@@ -130,9 +136,11 @@ report.figure(
 )
 
 # %% [markdown]
-# Where classes are unequal, the gain goes to the smaller ones, as the paper says. It does not need
-# a long tail, since 20-News has none. Longer training shrinks it but does not remove it
-# [@fig:when-else], and other penalties on the angles give a similar gain [@fig:regularisers].
+# Where classes are unequal, the two largest hardly change and the smaller ones gain, as the paper
+# says, though on TDT those of middling size gain most. But a long tail cannot be the whole
+# explanation, since 20-News has none and gains too. Longer training shrinks the gain but does not
+# remove it [@fig:when-else], and other penalties on the angles give a similar one
+# [@fig:regularisers].
 #
 # The comparison so far favours the DRBM in one way: it had the RBM's search, and then one more.
 # @tbl:budgets gives the two models equal budgets, as @fig:key does. The DRBM spends

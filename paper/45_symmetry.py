@@ -170,11 +170,11 @@ report.text(f"""
 """)
 
 # %% [markdown]
-# Nor does a penalty help just because it can matter. It must also have something to repair, as it
-# has in a collapsed RBM, whereas our speech classifiers had wide angles without it. Finally, apply
-# the test to your whole objective. Weight decay ignores a rotation, but it puts a price on
-# constants and on idle inputs. So does a limit on each unit's length, and under such a limit the
-# penalty did change what our networks learned [@sec:mlp].
+# Nor does a penalty help just because it can matter. It helped an RBM that had collapsed, and one
+# that had few units, but not our speech classifiers. Finally, apply the test to your whole
+# objective. Weight decay ignores a rotation, but it puts a price on constants and on idle inputs.
+# So does a limit on each unit's length, and under such a limit the penalty did change what our
+# networks learned [@sec:mlp].
 
 # %% [markdown] tags=["supplement"]
 # # More on the test by symmetry {#sec:symmetry-details}

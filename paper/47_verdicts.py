@@ -13,13 +13,14 @@
 # such as every corpus at every size that the source names [@tbl:cases], and one rule judges them
 # all. The mathematical statements have their own list, in @tbl:statements. Random weights already
 # retrieve better than a collapsed RBM, so we credit the DRBM only with its gain over the better of
-# the RBM and an untrained model. That is a slightly harder test than the paper's.
+# the RBM and an untrained model. That is a harder test than the paper's.
 
 # %%
 from mar_theory import report
 from mar_theory.replication import findings
 from mar_theory.replication.catalogue import results
 from mar_theory.replication.claims import answers_table, cases_table
+from mar_theory.replication.dml.findings import SMALL as SMALL_METRIC
 from mar_theory.replication.documents import cases, tables
 from mar_theory.replication.documents.experiments import SENSITIVITY_SIZE
 from mar_theory.replication.documents.printed import MAIN_SIZE, SHORT
@@ -37,8 +38,10 @@ report.text(f"""
     something is "as good" passes unless it falls short by more than {MARGIN:g} point. The answer is
     *yes* if at least {ENOUGH} of the cases pass, *partly* if at least {SOME} do, and otherwise
     *no*. We fixed this rule before recording the printed protocol's runs, but after pilot runs, and
-    after the other results were known. A "no" describes our experiments, whose data and settings
-    cannot be the authors' in every detail. It can also mean that the seeds were too few to tell.
+    after the other results were known. Some cases were revised later: we left the short runs out of
+    the perplexity's, and gave the tuned DRBM the RBM's settings in the rows on $\\Gamma$ and on
+    topics. A "no" describes our experiments, whose data and settings cannot be the authors' in
+    every detail. It can also mean that the seeds were too few to tell.
 """)
 report.table(
     "tbl:claims",
@@ -73,9 +76,9 @@ def passed(found):
 assert retrieval.verdict == clustering.verdict == "yes"
 assert {claim.survives.verdict for claim in claims if "paper" in claim.origin.lower()} == {"no"}
 report.text(f"""
-    The claim about λ is judged only at $K$ = {SENSITIVITY_SIZE}, which is such a size, and against
-    the solver alone. At $K$ = {MAIN_SIZE}, where our RBM collapses as the published one does, the
-    same rule finds better retrieval on {passed(retrieval)} corpora, better clustering on
+    The claim about λ is judged only at $K$ = {SENSITIVITY_SIZE}, where our RBM has escaped, and
+    against the solver alone. At $K$ = {MAIN_SIZE}, where our RBM collapses as the published one
+    does, the same rule finds better retrieval on {passed(retrieval)} corpora, better clustering on
     {passed(clustering)}, and a peak in λ on {passed(peak)}.
 """)
 
@@ -88,14 +91,26 @@ by_clustering = answer(
 )
 assert by_precision.verdict == by_clustering.verdict == "no"
 report.text(f"""
-    In the second column, none of the paper's gains survives at its sizes. In most rows the two
+    In the second column, none of the paper's claims survives at its sizes. In most rows the two
     models have separate searches, so a case against the DRBM may be the work of the RBM's weight
     decay or chains. We therefore also added the regulariser to the tuned RBM's own settings. For
     retrieval at $K$ = {listing(sorted(added.K.unique()))}, {passed(by_precision)} cases then pass.
     For clustering at $K$ = {MAIN_SIZE}, {passed(by_clustering)} pass, with differences of
-    {span(by_clustering.effects)} points. A clear gain on every corpus needs fewer units than the
-    paper used ({report.ref("sec:tuned")}).
+    {span(by_clustering.effects)} points.
 """)
+
+# %%
+by_class = answer(cases.gains(added[added.dataset == "tdt"], untrained, "class_mean"))
+assert by_class.verdict == "yes"
+small_metrics = results("dml.sizes").query(f"k == {SMALL_METRIC} and chosen_by == 'pair_precision'")
+by_method = small_metrics.pivot_table("pair_precision", ["protocol", "dataset"], "method")
+assert (by_method["MAR-DML"] - by_method["DML"]).abs().max() < MARGIN
+
+# %% [markdown]
+# Two answers in that column need a gloss. The paper's Table 5, and so our row on rare classes,
+# concerns Reuters only. On TDT the regulariser does raise the class mean at the paper's sizes, by
+# the same rule [@sec:tuned]. And the small diverse metric owes its "yes" to its size being enough,
+# since a small plain metric does as well.
 
 # %% [markdown] tags=["supplement"]
 # # The cases behind each answer {#sec:cases}

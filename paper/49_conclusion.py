@@ -4,10 +4,10 @@
 # The paper's central theorem holds, and its main experiment reproduces under a plausible reading
 # of its settings. Its diagnosis was right as well: the plain RBM's units were
 # redundant, and keeping them apart repairs it. But the redundancy came from how training began,
-# more than from the long tail of topics, and the solver does much of the repair. Against a
+# more than from the long tail of topics, and the solver can do much of the repair. Against a
 # well-trained model, the regulariser has a smaller and more specific use. It helps when components
-# are scarce, and there it helps the rare classes most. Even there, it is one setting to tune among
-# others, such as the weight decay.
+# are scarce, mostly on classes outside the few largest, and on one corpus it helps those classes at
+# the paper's sizes too. Even so, it is one setting to tune among others, such as the weight decay.
 #
 # Our evidence has limits. The printed protocol is an inference, its larger models have short runs
 # and one seed, our searches vary only a few settings, and our speech data are a stand-in. The

@@ -162,7 +162,7 @@ report.table(
     caption=f"""Full runs of {printed.LENGTHS[FULL]["max_iter"]:,} epochs, and how short runs of
     {printed.LENGTHS[SHORT]["max_iter"]} epochs at {printed.SHORTENING} times the rate differ from
     them. Precision and clustering accuracy are percentages and differ in points; perplexity differs
-    in percent. Each figure is a mean over seeds.""",
+    in percent. Each figure is a mean over seeds, at the λ that precision chose.""",
     source=lengths,
 )
 
@@ -187,10 +187,10 @@ perplexities = layouts.short_against_full(lengths, "perplexity")
 assert (perplexities[SHORT] / perplexities[FULL] - 1)[~is_main].abs().max() > 0.3
 
 # %% [markdown]
-# In the tables below, short runs stand in only at the two largest sizes, where we have no full runs
-# to compare them with. We expect their precision and clustering to be right to a few points, which
-# is as large as the DRBM's gain there. Their perplexity is no guide to a full run's, since the two
-# already differ by tens of percent at the sizes that we could compare.
+# In the counterparts of the paper's tables, short runs stand in only at the two largest sizes,
+# where we have no full runs to compare them with. We expect their precision and clustering to be
+# right to a few points, which is as large as the DRBM's gain there. Their perplexity is no guide to
+# a full run's, since the two already differ by tens of percent at the sizes that we could compare.
 
 # %%
 best = tables.best_strengths(printed.MAIN_SIZE).unstack("length", sort=False)
@@ -216,7 +216,8 @@ report.text(f"""
 # proportions of its splits, but not their documents or its tokeniser, and our 20-News keeps the
 # messages' headers. Even raw counts score differently here and there [@tbl:rivals-precision]. A
 # positive difference therefore does not mean that our model is the better one. Comparisons between
-# our own rows are free of this doubt.
+# our own rows are free of this doubt. The two tuned rows have separate searches, so they can differ
+# in weight decay and chains as well as in λ [@sec:tuned].
 
 # %%
 report.table(

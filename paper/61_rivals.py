@@ -135,13 +135,13 @@ report.table(
 )
 
 # %%
-size_by = ours["clustering"].groupby("protocol").size_by.first()
+size_by = ours["clustering"].size_by.unique().item()
 report.table(
     "tbl:rivals-clustering",
     layouts.rivals_table(rivals, ours["clustering"], "clustering"),
     caption=f"""Clustering accuracy (%), in the paper's Table 10 and here. The
-    rivals keep the settings of {report.ref("tbl:rivals-choices")}. The size of the printed RBMs is
-    chosen by validation {size_by.printed}, and that of the tuned ones by {size_by.tuned}.
+    rivals keep the settings of {report.ref("tbl:rivals-choices")}. The RBMs choose their size by
+    {size_by} on validation data.
     {approximate} {layouts.short_note(ours["clustering"])}""",
     source=[rivals, ours["clustering"]],
 )
@@ -206,7 +206,7 @@ report.figure(
 curves = sweep.groupby(["protocol", "corpus", "diversity"]).precision.mean()
 curves = curves.groupby(level=["protocol", "corpus"])
 rise, fall = curves.max() - curves.first(), curves.max() - curves.last()
-assert rise.max() < 1
+assert rise.min() > 0 and rise.max() < 1
 
 
 def by_corpus(points):
@@ -216,7 +216,7 @@ def by_corpus(points):
 report.text(f"""
     Under the printed protocol, the best λ improves on λ = 0 by less than a point:
     {by_corpus(rise["printed"])}. The largest λ is {span(fall["printed"])} points worse than the
-    best. Under the tuned protocol, the best of the values that we plot improves on λ = 0 by
+    best. Under the tuned protocol, the best λ improves on λ = 0 by
     {span(rise["tuned"])} points, and the largest is {span(fall["tuned"])} points worse. So we see
     the paper's fall, but little of its rise.
 """)

@@ -1,6 +1,6 @@
 """Experiments on why the printed RBM fails, and on what cures it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 
@@ -8,13 +8,14 @@ from mar_theory.replication.documents import printed
 from mar_theory.replication.documents.corpora import CORPORA
 from mar_theory.replication.documents.printed import FULL, MAIN_SIZE, SHORT, SOLVER_ALONE
 from mar_theory.replication.documents.protocols import METHODS, SIZES, STATED
-from mar_theory.study.runs import Arm, Experiment, Params, grid, half_decades
+from mar_theory.study.runs import Arm, Experiment, Params, Tuning, grid, half_decades
 
 # The corpus of the paper's largest gains.
 MAIN_CORPUS = "tdt"
 EPOCHS = (1, 3, 10, 30, 100, 200, 500, 1000)
 FREQUENCY_BIASES = {"visible_bias_init": "frequency"}
 WITH_BIASES = "RBM, biases initialised"
+WITH_TANGENT = "DRBM, tangent step"
 
 UNCHANGED = "nothing"
 BIASES_CHANGED = "biases initialised"
@@ -79,18 +80,30 @@ def _collapse() -> Iterator[Arm]:
         yield _relabelled(replace(arm, seeds=(0, 1)), change=change)
 
 
-def _biases() -> Iterator[Arm]:
-    """λ is searched afresh, and further down: without the frequencies' pull, less of it stalls."""
-    diversities = half_decades(1e-6, 0.1)
-    search = replace(
+def _fresh_search(diversities: Sequence[float]) -> Tuning:
+    return replace(
         printed.scan(MAIN_SIZE),
         candidates=grid(diversity=diversities),
         ladders={"diversity": diversities},
         seeds=(0,),
     )
-    for dataset, method in product(CORPORA, (*METHODS, SOLVER_ALONE)):
-        arm = _changed(printed.arm(method, dataset, MAIN_SIZE, SHORT), FREQUENCY_BIASES)
-        yield replace(arm, tuning=[search] if method == "DRBM" else [])
+
+
+def _biases() -> Iterator[Arm]:
+    """λ is searched afresh, and further down: without the frequencies' pull, less of it stalls.
+
+    The printed step then stalls before Γ can move the angles, so the tangent step is tried too.
+    """
+    for dataset in CORPORA:
+        plain, diverse, alone = (
+            _changed(printed.arm(method, dataset, MAIN_SIZE, SHORT), FREQUENCY_BIASES)
+            for method in (*METHODS, SOLVER_ALONE)
+        )
+        tangent = _relabelled(_changed(diverse, STEPS["tangent"]), method=WITH_TANGENT)
+        yield plain
+        yield replace(diverse, tuning=[_fresh_search(half_decades(1e-6, 0.1))])
+        yield alone
+        yield replace(tangent, tuning=[_fresh_search(MAPPED[MAIN_SIZE])])
 
 
 def _window() -> Iterator[Arm]:

@@ -4,7 +4,14 @@ from collections.abc import Callable, Iterator
 
 from mar_theory.baselines.documents import BASELINES
 from mar_theory.replication.documents.experiments import EXPERIMENTS
-from mar_theory.replication.documents.printed import FULL, LENGTHS, SCANS, SHORT, SHORTENING
+from mar_theory.replication.documents.printed import (
+    FULL,
+    LENGTHS,
+    MAIN_SIZE,
+    SCANS,
+    SHORT,
+    SHORTENING,
+)
 from mar_theory.replication.documents.protocols import PRINTED, SIZES, TUNED
 from mar_theory.study.formats import listing
 from mar_theory.study.runs import Arm
@@ -55,7 +62,10 @@ def _printed() -> Iterator[str]:
             "rate. @tbl:short-runs shows how much that changes."
         )
     if sizes := _sizes(PRINTED, _searched_short):
-        yield f"At {sizes}, the printed λ is chosen on short runs alone."
+        yield (
+            f"At {sizes}, the printed λ is chosen on short runs alone. At $K$ = {MAIN_SIZE} it is "
+            "then refined on full runs, with one seed."
+        )
     if sizes := _sizes(PRINTED, lambda arm: len(arm.seeds) == 1):
         yield f"At {sizes}, the printed protocol has one seed."
     if sizes := _sizes(PRINTED, lambda arm: arm.run.params.get("regularizer_interval", 1) != 1):
@@ -66,7 +76,8 @@ def _printed() -> Iterator[str]:
     yield (
         f"At $K$ = {SIZES[-1]}, the printed search for λ is coarse. It starts from "
         f"{listing(f'{value:,g}' for value in SCANS[SIZES[-1]])} only, and may miss a narrow "
-        "window."
+        "window. The solver alone was not run at the two largest sizes, so the DRBM’s gain there "
+        "cannot be credited to Γ."
     )
 
 

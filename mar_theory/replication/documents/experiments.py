@@ -11,7 +11,7 @@ from mar_theory.replication.documents.protocols import METHODS, PRINTED, SIZES, 
 from mar_theory.study.runs import SEEDS, Arm, Experiment, Run, Tuning, grid
 
 SENSITIVITY_SIZE = 100
-TUNED_SENSITIVITY_GRID = (0, 0.1, 1, 10, 100)
+TUNED_SENSITIVITY_GRID = (0, 0.01, 0.1, 1, 10, 100)
 TOPICS_SIZE = printed.MAIN_SIZE
 PLANTED_SIZE = 20
 

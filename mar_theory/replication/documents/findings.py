@@ -9,7 +9,7 @@ from mar_theory.replication.claims import Claim
 from mar_theory.replication.documents import cases, published, tables
 from mar_theory.replication.documents.deviations import DEVIATIONS
 from mar_theory.replication.documents.experiments import SENSITIVITY_SIZE, TOPICS_SIZE
-from mar_theory.replication.documents.printed import SHORT, SOLVER_ALONE
+from mar_theory.replication.documents.printed import FULL, SHORT, SOLVER_ALONE
 from mar_theory.replication.documents.protocols import PROTOCOLS
 from mar_theory.replication.documents.tables import HEAD
 from mar_theory.replication.verdicts import answer
@@ -75,9 +75,10 @@ def _scores(runs: pd.DataFrame, untrained: pd.DataFrame) -> list[Claim]:
             "Diversity lowers its perplexity",
             "Paper, Tables 11–13",
             "The DRBM’s fall below the better of the RBM and the unigram model, for each corpus "
-            "and $K$.",
+            "and $K$ that has full runs. A short run’s perplexity is no guide to a full one’s "
+            "[@tbl:short-runs].",
             see="tbl:perplexity",
-            runs=runs,
+            runs=runs[runs.length == FULL],
             build=lambda own: cases.perplexity_falls(own, unigram),
             unit="%",
         ),

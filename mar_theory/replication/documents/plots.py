@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from mar_theory.replication.documents import false_peaks
-from mar_theory.replication.documents.causes import WITH_BIASES
+from mar_theory.replication.documents.causes import WITH_BIASES, WITH_TANGENT
 from mar_theory.replication.documents.printed import SHORT, SOLVER_ALONE
 from mar_theory.replication.documents.protocols import PRINTED, PROTOCOLS
 from mar_theory.replication.documents.tables import (
@@ -27,6 +27,7 @@ COLOR_OF = {
     SOLVER_ALONE: COLORS["green"],
     "DRBM": COLORS["blue"],
     WITH_BIASES: COLORS["orange"],
+    WITH_TANGENT: COLORS["sky"],
 }
 _LOOKS: dict[str, dict[str, Any]] = {
     "RBM": {"series": 1, "linestyle": "--"},

@@ -13,7 +13,7 @@ from mar_theory.replication.documents.plots import COLOR_OF, legend_above
 from mar_theory.replication.documents.printed import SOLVER_ALONE
 from mar_theory.report.style import MARKERS, subplots
 
-_MARKER_OF = {"DRBM": "o", "RBM": "s", SOLVER_ALONE: "^", WITH_BIASES: "D"}
+_MARKER_OF = {"RBM": "s", SOLVER_ALONE: "^", "DRBM": "o", WITH_BIASES: "D"}
 
 
 def bars(runs: pd.DataFrame, group: str, methods: Sequence[str], chance: pd.Series) -> Figure:
@@ -49,9 +49,9 @@ def collapse(trajectory: pd.DataFrame, changed: pd.DataFrame, chance: pd.Series)
     """Left, angles and precision over training. Right, the final precision after each change."""
     figure, axes = subplots(1, 3, height=2.8, width_ratios=[1, 1, 1.05])
     angles, precisions, changes = axes
-    for method, color in COLOR_OF.items():
+    for method, marker in _MARKER_OF.items():
         curve = trajectory[trajectory.method == method].sort_values("epochs")
-        look = {"color": color, "marker": _MARKER_OF[method], "markersize": 2.5, "label": method}
+        look = {"color": COLOR_OF[method], "marker": marker, "markersize": 2.5, "label": method}
         angles.plot(curve.epochs, curve.mean_angle, **look)
         precisions.plot(curve.epochs, curve.precision, **look)
     angles.set(title="Mean angle (degrees)", ylim=(0, 93), yticks=range(0, 91, 30))
