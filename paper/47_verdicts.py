@@ -38,10 +38,11 @@ report.text(f"""
     something is "as good" passes unless it falls short by more than {MARGIN:g} point. The answer is
     *yes* if at least {ENOUGH} of the cases pass, *partly* if at least {SOME} do, and otherwise
     *no*. We fixed this rule before recording the printed protocol's runs, but after pilot runs, and
-    after the other results were known. Some cases were revised later: we left the short runs out of
-    the perplexity's, and gave the tuned DRBM the RBM's settings in the rows on $\\Gamma$ and on
-    topics. A "no" describes our experiments, whose data and settings cannot be the authors' in
-    every detail. It can also mean that the seeds were too few to tell.
+    after the other results were known. Some cases were revised later. We left out the short runs of
+    perplexity, which turned its first answer from "partly" to "yes", and gave the tuned DRBM the
+    RBM's settings in the rows on $\\Gamma$ and on topics. A "no" describes our experiments, whose
+    data and settings cannot be the authors' in every detail. It can also mean that the seeds were
+    too few to tell.
 """)
 report.table(
     "tbl:claims",
@@ -107,10 +108,10 @@ by_method = small_metrics.pivot_table("pair_precision", ["protocol", "dataset"],
 assert (by_method["MAR-DML"] - by_method["DML"]).abs().max() < MARGIN
 
 # %% [markdown]
-# Two answers in that column need a gloss. The paper's Table 5, and so our row on rare classes,
-# concerns Reuters only. On TDT the regulariser does raise the class mean at the paper's sizes, by
-# the same rule [@sec:tuned]. And the small diverse metric owes its "yes" to its size being enough,
-# since a small plain metric does as well.
+# Two answers in that column need a note. The row on rare classes follows the paper in using Reuters
+# alone. On TDT the regulariser does raise the class mean at the paper's sizes, by the same rule
+# [@sec:tuned]. And the "yes" for a small diverse metric owes nothing to diversity, since a small
+# plain metric does as well.
 
 # %% [markdown] tags=["supplement"]
 # # The cases behind each answer {#sec:cases}

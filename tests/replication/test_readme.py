@@ -39,4 +39,4 @@ def test_the_findings_hold_the_recorded_figures_and_no_others(readme):
 
 def test_the_cost_of_recomputing_is_that_of_the_records(readme):
     hours = sum(record.cpu_seconds for record in Records(SHIPPED_RESULTS)) / 3600
-    assert f"which took {number(hours)} CPU hours" in readme
+    assert f"which is {number(hours)} CPU hours" in readme
