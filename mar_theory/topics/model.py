@@ -291,7 +291,8 @@ class TopicModel(Savable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
         counts = without_boilerplate(tokens, self.boilerplate_).count(self.vocabulary_)
         direction = self._embed(damped(counts))[0]
         by_words = (1 - topic_weight) * (self.index_[:, terms.indices] @ terms.data)
-        by_topics = topic_weight * (self.embeddings_ @ direction)
+        # BLAS rounds a row by its position, which would put copies of a document in any order.
+        by_topics = topic_weight * np.einsum("dk,k->d", self.embeddings_, direction)
         # A document is no hit if it shares no word with the query and either of them has no topic.
         rows = np.flatnonzero((by_words != 0) | (by_topics != 0))
         scores = np.minimum(by_words + by_topics, 1)

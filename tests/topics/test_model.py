@@ -281,6 +281,14 @@ def test_the_regularizer_may_be_a_name_an_object_or_a_function(model, corpus, tm
     assert np.abs(model.rbm_.components_ - weights).max() > 0.01
 
 
+def test_copies_of_a_document_tie_in_a_search_and_keep_their_order():
+    model = load(FIRST_RELEASE / "TopicModel-scripts.mar")
+    assert model.snippets_[0] == model.snippets_[40]
+    for query in model.snippets_:
+        copies = [hit for hit in model.search(query, 41) if hit.id in (0, 40)]
+        assert [hit.id for hit in copies] == [0, 40] and copies[0].score == copies[1].score
+
+
 def test_a_model_of_the_first_release_reads_texts_as_it_did(tmp_path):
     """Version 0.1.0 wrote the model, and the JSON from its answers. Never regenerate them."""
     case = json.loads((FIRST_RELEASE / "TopicModel-scripts.json").read_text(encoding="utf-8"))
