@@ -4,7 +4,7 @@ import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
 
-from mar_theory.replication.documents import window
+from mar_theory.replication.documents import tables, window
 from mar_theory.replication.documents.printed import FULL, LENGTHS, SHORT
 
 
@@ -36,7 +36,7 @@ def test_only_trials_of_the_maps_own_kind_add_rungs(made_up_cells, monkeypatch):
     tried = pd.DataFrame([trial(0.002), trial(0.003), trial(0.007, protocol="tuned"), *others])
     runs = made_up_cells.query("K == 25").drop(columns="regime")
     monkeypatch.setattr(window, "results", {"documents.window": runs}.get)
-    monkeypatch.setattr(window, "trials", {"documents.k25": tried}.get)
+    monkeypatch.setattr(tables, "trials", {"documents.k25": tried}.get)
 
     ladder = window.cells().query("step == 'printed'")
     assert ladder.diversity.tolist() == [0.001, 0.002, 0.003, 0.01]

@@ -138,7 +138,9 @@ def test_the_table_of_settings_tells_the_stated_from_the_inferred():
 
 def test_every_claim_has_cases_under_both_protocols_and_points_at_a_chapter():
     claims = findings.claims()
-    assert [len(claim.reproduced.effects) for claim in claims[:3]] == [15] * 3
+    counts = [(len(claim.reproduced.effects), len(claim.survives.effects)) for claim in claims]
+    # Perplexity is judged on full runs, which the printed protocol has at three of five sizes.
+    assert counts[:3] == [(15, 15), (15, 15), (9, 15)]
+    assert all(printed == tuned > 0 for printed, tuned in counts[3:])
     for claim in claims:
-        assert len(claim.reproduced.effects) == len(claim.survives.effects) > 0, claim.statement
         assert chapter_of(claim.see).startswith("6")
