@@ -33,7 +33,7 @@ def results(name: str | None = None, *, trials: bool = False) -> pd.DataFrame:
         raise ValueError(
             f"{results_folder()} lacks runs of {name}: train them with `mar-theory study {name}`"
         )
-    outcomes = _each_once(planned.trials) if trials else planned.final
+    outcomes = planned.trials if trials else planned.final
     if not outcomes:
         raise ValueError(f"{name} tunes nothing, so it has no trials")
     runs = frame(outcomes, ()).drop(columns=["recorded", "at_ladder_end"])
@@ -46,11 +46,6 @@ def results(name: str | None = None, *, trials: bool = False) -> pd.DataFrame:
             runs[column] = [_scaled(value, unit) for value in runs[column]]
     first, last = ["dataset", *labels, "model", "seed"], ["params", "chosen", "cpu_seconds"]
     return runs[[*first, *runs.columns.drop([*first, *last]), *last]]
-
-
-def _each_once(trials: list[Outcome]) -> list[Outcome]:
-    """A search that starts from an earlier one's choice reads some of the same runs again."""
-    return list({(id(trial.arm), trial.record.key): trial for trial in trials}.values())
 
 
 def _candidate(trial: Outcome, trials: list[Outcome]) -> str:

@@ -79,6 +79,7 @@ def _place(arm: Arm, records: Records, planned: Plan, key: Callable[[Run], str])
     chosen: dict[str, object] = {}
     # Once a trial is missing, `chosen` holds guesses, and every later run of the arm must wait.
     settled = True
+    trials: list[Outcome] = []
 
     def look_up(run: Run, settings: Params) -> Outcome | None:
         """The run's outcome. Without one, the run is noted as ready or as waiting."""
@@ -101,7 +102,8 @@ def _place(arm: Arm, records: Records, planned: Plan, key: Callable[[Run], str])
                 [look_up(trial, candidate) for trial in tuning.trials(run, candidate)]
                 for candidate in untried
             ]
-            planned.trials += filter(None, chain.from_iterable(found))
+            # A search that starts from an earlier one's choice tries some of its candidates again.
+            trials += [each for each in chain.from_iterable(found) if each and each not in trials]
             if any(outcome is None for outcome in chain.from_iterable(found)):
                 settled = False
                 break
@@ -110,5 +112,6 @@ def _place(arm: Arm, records: Records, planned: Plan, key: Callable[[Run], str])
                 tried.append(Tried(candidate, tuning.merit(scores)))
             best, untried = tuning.best(tried), tuning.untried(tried)
         chosen |= best
+    planned.trials += trials
     repeats = (replace(arm.run.with_params(chosen), seed=seed) for seed in arm.seeds)
     planned.final += filter(None, (look_up(run, chosen) for run in repeats))

@@ -43,6 +43,16 @@ def test_every_experiment_makes_a_table_that_pdflatex_can_read(name):
     assert "$" in table
 
 
+def test_a_run_that_two_searches_share_is_listed_as_a_candidate_of_each():
+    tried = mar.results(NAME, trials=True).query("protocol == 'tuned' and method == 'RBM'")
+    own = tried.query("dataset == 'tdt' and chosen_by == 'precision' and seed == 0")
+    by_rate, by_decay = (
+        own[own.candidate == candidate].params.item()
+        for candidate in ("learning_rate=0.006", "weight_decay=6e-05")
+    )
+    assert by_rate == by_decay
+
+
 def test_the_command_lists_and_prints(capsys):
     assert main(["results"]) == 0
     assert NAME in capsys.readouterr().out
