@@ -135,8 +135,9 @@ runs = tables.all_sizes()
 as_printed = runs[runs.protocol == "printed"]
 full_sizes = sorted(as_printed.K[as_printed.length == FULL].unique())
 both = layouts.short_against_full(tables.all_lengths(), "precision")
-understated = (both[FULL] - both[SHORT]).xs((MAIN_SIZE, "DRBM"), level=["K", "method"]).max()
-apart = (both[FULL] - both[SHORT]).abs().groupby(level="K").max()
+shortfall = both[FULL] - both[SHORT]
+understated = shortfall.xs((MAIN_SIZE, "DRBM"), level=["K", "method"]).max()
+apart = shortfall.abs().groupby(level="K").max()
 report.text(f"""
     We run all {LENGTHS[FULL]["max_iter"]:,} epochs at $K$ = {listing(full_sizes)}. For larger
     models, and to scan the range of λ, we use *short runs* of {LENGTHS[SHORT]["max_iter"]} epochs

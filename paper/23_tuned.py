@@ -40,8 +40,7 @@ from mar_theory.replication.documents.questions import (
     SKEWED,
 )
 from mar_theory.replication.documents.tuned import DIVERSITIES, LARGEST_SMALL_SIZE
-from mar_theory.report import listing, number, span
-from mar_theory.study.formats import paired
+from mar_theory.report import listing, number, paired, span
 
 # %% [markdown] tags=["notebook-only"]
 # ## A fair comparison in miniature
@@ -104,10 +103,10 @@ report.text(f"""
     the results are noisier: the class mean changes by {span_of(class_mean, [fewest])} points, and
     overall precision by {span_of(overall, [fewest])}.
 
-    At the paper's sizes
-    of {listing(larger)} units, overall precision changes by only {span_of(overall, larger)} points,
-    and the class mean by {span_of(class_mean, larger)}. One gain does persist at those sizes: on
-    TDT, which has the most classes, the class mean rises by {span(on_tdt)} points.
+    At the paper's sizes of {listing(larger)} units, overall precision changes by only
+    {span_of(overall, larger)} points, and the class mean by {span_of(class_mean, larger)}. One gain
+    does persist at those sizes: on TDT, which has the most classes, the class mean rises by
+    {span(on_tdt)} points.
 """)
 
 # %%
@@ -124,6 +123,8 @@ for panel, (name, runs) in zip(below, skewed, strict=True):
     gain = by_class.loc["DRBM"] - by_class.loc["RBM"]
     assert gain.iloc[tables.HEAD :].mean() > gain.iloc[: tables.HEAD].mean() + 3
     assert gain.iloc[: tables.HEAD].abs().max() < 1
+    large, middling, rare = (third.mean() for third in np.array_split(gain.to_numpy(), 3))
+    assert name != "TDT" or middling > max(large, rare)
 for row in (above, below):
     row[0].set_ylabel("DRBM − RBM (points)")
 plots.legend_above(figure, above[0])

@@ -20,7 +20,7 @@ from mar_theory import report
 from mar_theory.replication import findings
 from mar_theory.replication.catalogue import results
 from mar_theory.replication.claims import answers_table, cases_table
-from mar_theory.replication.dml.findings import SMALL as SMALL_METRIC
+from mar_theory.replication.dml import findings as dml
 from mar_theory.replication.documents import cases, tables
 from mar_theory.replication.documents.experiments import SENSITIVITY_SIZE
 from mar_theory.replication.documents.printed import MAIN_SIZE, SHORT
@@ -103,8 +103,10 @@ report.text(f"""
 # %%
 by_class = answer(cases.gains(added[added.dataset == "tdt"], untrained, "class_mean"))
 assert by_class.verdict == "yes"
-small_metrics = results("dml.sizes").query(f"k == {SMALL_METRIC} and chosen_by == 'pair_precision'")
-by_method = small_metrics.pivot_table("pair_precision", ["protocol", "dataset"], "method")
+metrics = dml.chosen_for(results("dml.sizes"), dml.SCORE)
+by_method = metrics[metrics.k == dml.SMALL].pivot_table(
+    dml.SCORE, ["protocol", "dataset"], "method"
+)
 assert (by_method["MAR-DML"] - by_method["DML"]).abs().max() < MARGIN
 
 # %% [markdown]

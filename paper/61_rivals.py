@@ -46,8 +46,7 @@ from mar_theory import report
 from mar_theory.replication.catalogue import results
 from mar_theory.replication.documents import layouts, plots, published, tables
 from mar_theory.replication.documents.experiments import PLANTED_SIZE, SENSITIVITY_SIZE, TOPICS_SIZE
-from mar_theory.report import listing, number, span
-from mar_theory.study.formats import paired
+from mar_theory.report import listing, number, paired, span
 
 # %%
 corpus = mar.datasets.make_power_law_corpus(n_documents=2000, n_topics=6, n_words=300)
